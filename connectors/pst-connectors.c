@@ -1,0 +1,7 @@
+#include "config.h"
+
+#include "connectors/pst-connectors.h"
+
+const PstConnector *const pst_connectors[] = {
+  NULL,
+};

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "connect/pst-database.h"
+#include "connect/pst-store.h"
+
+G_BEGIN_DECLS
+
+/* How to reach one kind of store or database. It sets one of the two open functions. */
+typedef struct
+{
+  const char *name;
+  /* Looks only at the text. */
+  gboolean (*accepts) (const char *address);
+
+  /* Contacts nobody. *@path is the file, folder or glob that the address names
+   * in the store, decoded, with its trailing slash if it had one. */
+  PstStore *(*open_store) (const char *address, char **path, GError **error);
+
+  /* Connects. @password is NULL unless the user was asked for one after PST_ERROR_PASSWORD_NEEDED. */
+  PstDatabase *(*open_database) (const char *address, const char *password, GCancellable *cancellable,
+                                 GError **error);
+} PstConnector;
+
+/* The first of the NULL-terminated @connectors that accepts @address. */
+const PstConnector *pst_connector_find (const PstConnector *const *connectors, const char *address,
+                                        GError **error);
+
+G_END_DECLS

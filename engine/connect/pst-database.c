@@ -1,0 +1,31 @@
+#include "config.h"
+
+#include "connect/pst-database.h"
+
+G_DEFINE_ABSTRACT_TYPE (PstDatabase, pst_database, G_TYPE_OBJECT)
+
+static void
+pst_database_class_init (PstDatabaseClass *klass)
+{
+}
+
+static void
+pst_database_init (PstDatabase *self)
+{
+}
+
+PstTableEntry *
+pst_table_entry_new (const char *name, const char *kind, guint64 n_rows)
+{
+  PstTableEntry *entry = g_new (PstTableEntry, 1);
+
+  *entry = (PstTableEntry){ .name = g_strdup (name), .kind = kind, .n_rows = n_rows };
+  return entry;
+}
+
+void
+pst_table_entry_free (PstTableEntry *entry)
+{
+  g_free (entry->name);
+  g_free (entry);
+}

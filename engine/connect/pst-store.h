@@ -1,0 +1,126 @@
+#pragma once
+
+#include "core/pst-input.h"
+
+G_BEGIN_DECLS
+
+/* One file in a store. Names have `/` between folders and none at the end. */
+typedef struct
+{
+  char *name;
+  guint64 size_bytes; /* PST_UNKNOWN_SIZE for a pipe */
+  char *version;      /* changes with the content: an ETag, or inode and time */
+} PstObject;
+
+PstObject *pst_object_new (const char *name, guint64 size_bytes, const char *version);
+PstObject *pst_object_copy (const PstObject *object);
+void pst_object_free (PstObject *object);
+
+/* Names a block uniquely, and at one length, among all writers of a file. */
+typedef struct
+{
+  guint64 transfer;
+  guint32 part;
+  guint32 attempt;
+  guint32 sequence;
+} PstBlockId;
+
+typedef struct
+{
+  PstBlockId id;
+  guint64 offset; /* in the finished file */
+  GBytes *bytes;  /* never empty */
+} PstBlock;
+
+/* A file being written, which nobody can see before its commit. */
+typedef struct _PstUpload PstUpload;
+struct _PstUpload
+{
+  /* Called from several threads at once and in any order, if the store's
+   * traits allow. Staging a block again replaces it. */
+  gboolean (*stage) (PstUpload *upload, const PstBlock *block, GCancellable *cancellable, GError **error);
+  /* Optional. Every block is staged: make them durable and let go of resources. */
+  gboolean (*seal) (PstUpload *upload, GCancellable *cancellable, GError **error);
+  /* Publishes the file in one step. @blocks are in order and have no bytes any
+   * more. Repeating it after a lost reply succeeds. PST_ERROR_EXISTS or
+   * PST_ERROR_CHANGED mean that another writer came first. */
+  gboolean (*commit) (PstUpload *upload, const PstBlock *blocks, gsize n_blocks, GCancellable *cancellable,
+                      GError **error);
+  /* Discards whatever was not committed. */
+  void (*free) (PstUpload *upload);
+};
+
+typedef struct
+{
+  gboolean is_remote;    /* requests mostly wait, so many should be in flight */
+  gboolean is_stream;    /* blocks go out one at a time, in order, and cannot be taken back */
+  gsize block_alignment; /* if not 0, blocks are fastest when they start and end at multiples of this */
+  gsize max_block_bytes; /* 0 for no limit */
+  guint max_blocks;      /* in one file; 0 for no limit */
+} PstStoreTraits;
+
+#define PST_TYPE_STORE (pst_store_get_type ())
+G_DECLARE_DERIVABLE_TYPE (PstStore, pst_store, PST, STORE, GObject)
+
+/* Any thread may call these, several at once. Each makes one attempt, and fails
+ * with PST_ERROR_TRANSIENT where another is worth making. Messages name the
+ * file, and never hold a secret. */
+struct _PstStoreClass
+{
+  GObjectClass parent_class;
+
+  PstStoreTraits traits;
+
+  /* The address of @name for people to read. */
+  char *(*describe) (PstStore *store, const char *name);
+  /* Sets *@object to NULL if there is no such file, or if it is a folder. */
+  gboolean (*stat) (PstStore *store, const char *name, PstObject **object, GCancellable *cancellable,
+                    GError **error);
+  /* Adds one page of the files in @folder ("" for the root), and below it if
+   * @is_recursive, to @objects in any order; a missing folder is empty. *@cursor
+   * is NULL for the first page, is replaced on success, and is NULL after the last. */
+  gboolean (*list) (PstStore *store, const char *folder, gboolean is_recursive, char **cursor,
+                    GPtrArray *objects, GCancellable *cancellable, GError **error);
+  /* Reads exactly that range, which lies within @object. PST_ERROR_CHANGED if
+   * its version is no longer the same. */
+  gboolean (*read) (PstStore *store, const PstObject *object, guint64 offset, guint8 *into, gsize length,
+                    GCancellable *cancellable, GError **error);
+  /* Optional, for a store that does better than a request for each range. */
+  PstInput *(*open) (PstStore *store, const PstObject *object, GError **error);
+  /* Without @replaces, the commit fails if @name exists by then. */
+  PstUpload *(*begin_upload) (PstStore *store, const char *name, gboolean replaces, GCancellable *cancellable,
+                              GError **error);
+  /* Succeeds if the file is gone already. */
+  gboolean (*remove) (PstStore *store, const char *name, GCancellable *cancellable, GError **error);
+};
+
+/* The engine's side of the same calls: these retry with backoff. */
+
+const PstStoreTraits *pst_store_get_traits (PstStore *store);
+char *pst_store_describe (PstStore *store, const char *name);
+gboolean pst_store_stat (PstStore *store, const char *name, PstObject **object, GCancellable *cancellable,
+                         GError **error);
+
+/* Every page, as PstObjects in no particular order. */
+GPtrArray *pst_store_list (PstStore *store, const char *folder, gboolean is_recursive,
+                           GCancellable *cancellable, GError **error);
+
+/* A remote input holds at most @read_ahead_bytes of what it was told to expect.
+ * It keeps its own reference on @store and its own copy of @object. */
+PstInput *pst_store_open (PstStore *store, const PstObject *object, gsize read_ahead_bytes, GError **error);
+
+PstUpload *pst_store_begin_upload (PstStore *store, const char *name, gboolean replaces,
+                                   GCancellable *cancellable, GError **error);
+gboolean pst_store_remove (PstStore *store, const char *name, GCancellable *cancellable, GError **error);
+
+gboolean pst_upload_stage (PstUpload *upload, const PstBlock *block, GCancellable *cancellable,
+                           GError **error);
+gboolean pst_upload_seal (PstUpload *upload, GCancellable *cancellable, GError **error);
+gboolean pst_upload_commit (PstUpload *upload, const PstBlock *blocks, gsize n_blocks,
+                            GCancellable *cancellable, GError **error);
+void pst_upload_free (PstUpload *upload);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstObject, pst_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstUpload, pst_upload_free)
+
+G_END_DECLS

@@ -1,0 +1,21 @@
+core_sources = files(
+  'pst-batch.c',
+  'pst-buffer.c',
+  'pst-error.c',
+  'pst-float.c',
+  'pst-isa.c',
+  'pst-schema.c',
+  'pst-type.c',
+)
+
+core_kernels = files(
+  'pst-text-kernels.c',
+)
+
+core_variants = []
+foreach name, flags : instruction_sets
+  core_variants += static_library('pst-core-' + name, core_kernels, c_args: flags, dependencies: base_dep)
+endforeach
+
+core_lib = static_library('pst-core', core_sources, link_whole: core_variants, dependencies: base_dep)
+core_dep = declare_dependency(link_with: core_lib, dependencies: base_dep)

@@ -1,0 +1,197 @@
+#include "config.h"
+
+#include "core/pst-batch.h"
+
+#include <stdatomic.h>
+
+#define ARENA_BYTES (256 * PST_KIB)
+
+PstDictionary *
+pst_dictionary_new (guint32 n_values, gsize width, PstBuffer *text)
+{
+  static atomic_uint_fast64_t last_id;
+  PstDictionary *dictionary = g_atomic_rc_box_new0 (PstDictionary);
+
+  dictionary->id = ++last_id;
+  dictionary->n_values = n_values;
+  dictionary->buffers[0] = pst_buffer_new (n_values * width);
+  dictionary->buffers[1] = text != NULL ? pst_buffer_ref (text) : NULL;
+  dictionary->values = dictionary->buffers[0]->data;
+  return dictionary;
+}
+
+PstDictionary *
+pst_dictionary_ref (PstDictionary *dictionary)
+{
+  return g_atomic_rc_box_acquire (dictionary);
+}
+
+static void
+dictionary_clear (gpointer data)
+{
+  PstDictionary *dictionary = data;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (dictionary->buffers); i++)
+    g_clear_pointer (&dictionary->buffers[i], pst_buffer_unref);
+}
+
+void
+pst_dictionary_unref (PstDictionary *dictionary)
+{
+  g_atomic_rc_box_release_full (dictionary, dictionary_clear);
+}
+
+PstBatch *
+pst_batch_new (guint n_columns)
+{
+  PstBatch *batch = g_new0 (PstBatch, 1);
+
+  batch->n_columns = n_columns;
+  batch->columns = g_new0 (PstColumn, MAX (n_columns, 1));
+  batch->buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_buffer_unref);
+  batch->dictionaries = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_dictionary_unref);
+  return batch;
+}
+
+void
+pst_batch_free (PstBatch *batch)
+{
+  g_ptr_array_unref (batch->buffers);
+  g_ptr_array_unref (batch->dictionaries);
+  g_free (batch->columns);
+  g_free (batch);
+}
+
+void
+pst_batch_reset (PstBatch *batch)
+{
+  g_ptr_array_set_size (batch->buffers, 0);
+  g_ptr_array_set_size (batch->dictionaries, 0);
+  memset (batch->columns, 0, batch->n_columns * sizeof (PstColumn));
+  batch->n_rows = 0;
+  batch->lines = NULL;
+  batch->size_bytes = 0;
+  batch->free_bytes = 0;
+}
+
+gpointer
+pst_batch_alloc (PstBatch *batch, gsize size_bytes)
+{
+  gsize taken_bytes = (size_bytes + PST_PADDING + 63) & ~(gsize) 63;
+  gpointer memory;
+
+  if (taken_bytes > batch->free_bytes)
+    {
+      gboolean is_large = size_bytes > ARENA_BYTES / 4;
+      PstBuffer *buffer = pst_buffer_new (is_large ? size_bytes : ARENA_BYTES);
+
+      g_ptr_array_add (batch->buffers, buffer);
+      if (is_large)
+        return buffer->data;
+      batch->free_start = buffer->data;
+      batch->free_bytes = buffer->capacity;
+    }
+  memory = batch->free_start;
+  batch->free_start += taken_bytes;
+  batch->free_bytes -= taken_bytes;
+  return memory;
+}
+
+guint64 *
+pst_batch_alloc_validity (PstBatch *batch, gsize n_rows)
+{
+  gsize size_bytes = pst_validity_get_n_words (n_rows) * sizeof (guint64);
+
+  return memset (pst_batch_alloc (batch, size_bytes), 0xFF, size_bytes);
+}
+
+void
+pst_batch_hold (PstBatch *batch, PstBuffer *buffer)
+{
+  g_ptr_array_add (batch->buffers, pst_buffer_ref (buffer));
+}
+
+void
+pst_batch_hold_dictionary (PstBatch *batch, PstDictionary *dictionary)
+{
+  g_ptr_array_add (batch->dictionaries, pst_dictionary_ref (dictionary));
+}
+
+G_ALWAYS_INLINE static inline void
+gather_fixed (guint8 *restrict out, const guint8 *restrict in, const guint32 *rows, gsize n_rows, gsize width)
+{
+  for (gsize i = 0; i < n_rows; i++)
+    memcpy (out + i * width, in + rows[i] * width, width);
+}
+
+static void
+blank_null_slots (const PstColumn *column, PstStorage storage, gsize n_rows)
+{
+  gsize width = pst_storage_get_width (storage);
+
+  for (gsize word = 0; word < pst_validity_get_n_words (n_rows); word++)
+    for (guint64 nulls = ~column->validity[word]; nulls != 0; nulls &= nulls - 1)
+      {
+        gsize row = word * 64 + __builtin_ctzll (nulls);
+
+        if (row >= n_rows)
+          return;
+        if (storage == PST_STORAGE_VIEW)
+          ((PstView *) column->values)[row] = pst_view_empty ();
+        else
+          memset ((guint8 *) column->values + row * width, 0, width);
+      }
+}
+
+PstColumn
+pst_column_flatten (const PstColumn *column, PstStorage storage, gsize n_rows, PstBatch *scratch)
+{
+  PstColumn flat = { .validity = column->validity };
+  const guint8 *entries;
+
+  if (column->dictionary == NULL)
+    return *column;
+
+  entries = column->dictionary->values;
+  flat.values = pst_batch_alloc (scratch, n_rows * pst_storage_get_width (storage));
+  switch (storage)
+    {
+    case PST_STORAGE_8:
+      gather_fixed (flat.values, entries, column->values, n_rows, 1);
+      break;
+    case PST_STORAGE_32:
+      gather_fixed (flat.values, entries, column->values, n_rows, 4);
+      break;
+    case PST_STORAGE_64:
+      gather_fixed (flat.values, entries, column->values, n_rows, 8);
+      break;
+    case PST_STORAGE_128:
+    case PST_STORAGE_VIEW:
+      gather_fixed (flat.values, entries, column->values, n_rows, 16);
+      break;
+    }
+  if (flat.validity != NULL)
+    blank_null_slots (&flat, storage, n_rows);
+  return flat;
+}
+
+PstColumn
+pst_column_slice (const PstColumn *column, PstStorage storage, gsize first_row, gsize n_rows,
+                  PstBatch *scratch)
+{
+  gsize width = column->dictionary != NULL ? sizeof (guint32) : pst_storage_get_width (storage);
+  PstColumn slice = *column;
+
+  if (first_row == 0)
+    return slice;
+
+  slice.values = (guint8 *) column->values + first_row * width;
+  if (column->validity != NULL)
+    {
+      slice.validity = pst_batch_alloc_validity (scratch, n_rows);
+      for (gsize row = 0; row < n_rows; row++)
+        if (!pst_column_is_valid (column, first_row + row))
+          pst_validity_clear (slice.validity, row);
+    }
+  return slice;
+}

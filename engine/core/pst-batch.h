@@ -1,0 +1,106 @@
+#pragma once
+
+#include "core/pst-buffer.h"
+#include "core/pst-schema.h"
+
+G_BEGIN_DECLS
+
+typedef struct _PstDictionary PstDictionary;
+
+/* One field's values in a batch. The slot of a NULL holds zero, an empty view
+ * with a readable address, or index 0, so kernels may treat it like any other. */
+typedef struct
+{
+  gpointer values;           /* by the type's storage; guint32 indices if there is a dictionary */
+  guint64 *validity;         /* a set bit for each value, lowest first; NULL if no row is NULL */
+  PstDictionary *dictionary; /* kept alive by the batch */
+} PstColumn;
+
+/* Distinct values that the batches of one reader share. Never changed once shared. */
+struct _PstDictionary
+{
+  guint64 id;       /* unique in the process, so that work on the entries can be cached */
+  gpointer values;  /* by the type's storage, with padding */
+  guint32 n_values; /* at least 1 */
+
+  /*< private >*/
+  PstBuffer *buffers[2];
+};
+
+/* Allocates @n_values slots of @width bytes. @text, which may be NULL, is what views will point into. */
+PstDictionary *pst_dictionary_new (guint32 n_values, gsize width, PstBuffer *text);
+PstDictionary *pst_dictionary_ref (PstDictionary *dictionary);
+void pst_dictionary_unref (PstDictionary *dictionary);
+
+/* Rows as columns, with the memory that they point into. Filled by one thread;
+ * afterwards any number may read it. */
+typedef struct
+{
+  PstColumn *columns;
+  guint n_columns;
+  guint n_rows;
+  guint64 *lines;   /* where each row starts, from 1 at the start of the part; NULL without lines */
+  gsize size_bytes; /* roughly what the values take, text included; set by the reader */
+
+  /*< private >*/
+  GPtrArray *buffers;
+  GPtrArray *dictionaries;
+  guint8 *free_start;
+  gsize free_bytes;
+} PstBatch;
+
+PstBatch *pst_batch_new (guint n_columns);
+void pst_batch_free (PstBatch *batch);
+
+/* Empties the batch and returns its memory to the pool. */
+void pst_batch_reset (PstBatch *batch);
+
+/* Memory that lasts until the reset: aligned to 64 bytes, padded, not zeroed. */
+gpointer pst_batch_alloc (PstBatch *batch, gsize size_bytes);
+
+/* A bitmap for @n_rows with every bit set. */
+guint64 *pst_batch_alloc_validity (PstBatch *batch, gsize n_rows);
+
+/* Keep what the columns point to alive until the reset. */
+void pst_batch_hold (PstBatch *batch, PstBuffer *buffer);
+void pst_batch_hold_dictionary (PstBatch *batch, PstDictionary *dictionary);
+
+static inline gsize
+pst_validity_get_n_words (gsize n_rows)
+{
+  return (n_rows + 63) / 64;
+}
+
+/* Bits past the last row may have any value. */
+static inline gboolean
+pst_column_is_valid (const PstColumn *column, gsize row)
+{
+  return column->validity == NULL || ((column->validity[row / 64] >> (row % 64)) & 1) != 0;
+}
+
+static inline void
+pst_validity_clear (guint64 *validity, gsize row)
+{
+  validity[row / 64] &= ~(G_GUINT64_CONSTANT (1) << (row % 64));
+}
+
+/* The view in a NULL's slot. */
+static inline PstView
+pst_view_empty (void)
+{
+  static const guint8 padding[PST_PADDING];
+
+  return (PstView){ padding, 0 };
+}
+
+/* @column without its dictionary, in @scratch's memory if it had one. */
+PstColumn pst_column_flatten (const PstColumn *column, PstStorage storage, gsize n_rows, PstBatch *scratch);
+
+/* @n_rows of @column from @first_row on. Only the bitmap is copied, into @scratch. */
+PstColumn pst_column_slice (const PstColumn *column, PstStorage storage, gsize first_row, gsize n_rows,
+                            PstBatch *scratch);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstBatch, pst_batch_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstDictionary, pst_dictionary_unref)
+
+G_END_DECLS

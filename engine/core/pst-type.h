@@ -1,0 +1,130 @@
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+__extension__ typedef __int128 PstInt128;
+__extension__ typedef unsigned __int128 PstUInt128;
+
+#define PST_DECIMAL_MAX_PRECISION 38
+
+/* PostgreSQL's infinite dates and timestamps. Minus infinity is the negation. */
+#define PST_DATE_INFINITY G_MAXINT32
+#define PST_TIMESTAMP_INFINITY G_MAXINT64
+
+typedef enum
+{
+  PST_TYPE_BOOLEAN, /* a byte, 0 or 1 */
+  PST_TYPE_INT8,    /* integers of up to 32 bits are all stored in 32 */
+  PST_TYPE_INT16,
+  PST_TYPE_INT32,
+  PST_TYPE_INT64,
+  PST_TYPE_UINT8,
+  PST_TYPE_UINT16,
+  PST_TYPE_UINT32,
+  PST_TYPE_UINT64,
+  PST_TYPE_FLOAT32,
+  PST_TYPE_FLOAT64,
+  PST_TYPE_DECIMAL, /* the unscaled integer: 32 bits to 9 digits, 64 to 18, else 128 */
+  PST_TYPE_TEXT,    /* valid UTF-8, which readers check; may hold NUL */
+  PST_TYPE_BINARY,
+  PST_TYPE_DATE,         /* 32-bit days since 1970-01-01, proleptic Gregorian */
+  PST_TYPE_TIME,         /* 64-bit units since midnight, 24:00:00 included */
+  PST_TYPE_TIMESTAMP,    /* 64-bit units since 1970-01-01 on a wall clock */
+  PST_TYPE_TIMESTAMP_TZ, /* the same in UTC: an instant */
+  PST_TYPE_INTERVAL,     /* PstInterval */
+  PST_TYPE_UUID,         /* 16 bytes in the order in which they are written */
+  PST_TYPE_JSON,         /* stored as text */
+} PstTypeId;
+
+/* The value is the number of digits after the seconds' point. */
+typedef enum
+{
+  PST_UNIT_MILLI = 3,
+  PST_UNIT_MICRO = 6,
+  PST_UNIT_NANO = 9,
+} PstTimeUnit;
+
+typedef enum
+{
+  PST_STORAGE_8,
+  PST_STORAGE_32,
+  PST_STORAGE_64,
+  PST_STORAGE_128,
+  PST_STORAGE_VIEW, /* PstView */
+} PstStorage;
+
+typedef struct
+{
+  PstTypeId id;
+  guint8 precision; /* decimals: 1 to 38 */
+  guint8 scale;     /* decimals: 0 to the precision; times and timestamps: a PstTimeUnit */
+} PstType;
+
+typedef struct
+{
+  gint32 months;
+  gint32 days;
+  gint64 microseconds;
+} PstInterval;
+
+/* Bytes that somebody else owns. PST_PADDING more can be read after them. */
+typedef struct
+{
+  const guint8 *data;
+  gsize length;
+} PstView;
+
+static inline PstType
+pst_type (PstTypeId id)
+{
+  return (PstType){ .id = id };
+}
+
+static inline PstType
+pst_type_decimal (guint precision, guint scale)
+{
+  return (PstType){ .id = PST_TYPE_DECIMAL, .precision = precision, .scale = scale };
+}
+
+static inline PstType
+pst_type_temporal (PstTypeId id, PstTimeUnit unit)
+{
+  return (PstType){ .id = id, .scale = unit };
+}
+
+static inline gboolean
+pst_type_equal (PstType a, PstType b)
+{
+  return a.id == b.id && a.precision == b.precision && a.scale == b.scale;
+}
+
+static inline gsize
+pst_storage_get_width (PstStorage storage)
+{
+  static const guint8 widths[] = { 1, 4, 8, 16, sizeof (PstView) };
+
+  return widths[storage];
+}
+
+PstStorage pst_type_get_storage (PstType type);
+
+/* For integers and decimals, the range of what is stored; otherwise FALSE. */
+gboolean pst_type_get_exact_range (PstType type, PstInt128 *minimum, PstInt128 *maximum);
+
+/* The spelling that users see and type: int64, decimal(15,2), timestamp(ms). */
+char *pst_type_to_string (PstType type);
+gboolean pst_type_parse (const char *text, PstType *type, GError **error);
+
+/* 10 to the power of the index. */
+extern const guint64 pst_powers_of_ten[20];
+
+static inline PstUInt128
+pst_power_of_ten_128 (guint exponent)
+{
+  return exponent < 20 ? pst_powers_of_ten[exponent]
+                       : (PstUInt128) pst_powers_of_ten[19] * pst_powers_of_ten[exponent - 19];
+}
+
+G_END_DECLS

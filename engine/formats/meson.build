@@ -1,0 +1,31 @@
+formats_sources = files(
+  # Compression
+
+  # CSV reader
+
+  # CSV writer
+
+  # Parquet reader
+
+  # Parquet writer
+)
+
+formats_kernels = files(
+  # CSV reader
+
+  # CSV writer
+
+  # Parquet reader
+
+  # Parquet writer
+)
+
+formats_deps = [core_dep]
+
+formats_variants = []
+foreach name, flags : instruction_sets
+  formats_variants += static_library('pst-formats-' + name, formats_kernels, c_args: flags, dependencies: base_dep)
+endforeach
+
+formats_lib = static_library('pst-formats', formats_sources, link_whole: formats_variants, dependencies: formats_deps)
+formats_dep = declare_dependency(link_with: formats_lib, dependencies: formats_deps)

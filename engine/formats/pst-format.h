@@ -1,0 +1,135 @@
+#pragma once
+
+#include "formats/pst-codec.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  char separator; /* all three are ASCII, and neither CR nor LF */
+  char quote;     /* 0 for none */
+  char escape;    /* the quote itself for RFC 4180's doubling; 0 for none */
+  gboolean has_header;
+  const char *null_text; /* means NULL where it is not quoted */
+  const char *encoding;  /* a name that iconv knows; NULL for UTF-8 */
+} PstCsvDialect;
+
+#define PST_CSV_DIALECT_RFC_4180 \
+  { \
+    .separator = ',', .quote = '"', .escape = '"', .has_header = TRUE, .null_text = "" \
+  }
+
+/* Outlives whatever is opened or encoded with it. */
+typedef struct
+{
+  PstCodec codec; /* of a Parquet file's new pages, or of a whole text file */
+  PstCsvDialect csv;
+} PstFormatOptions;
+
+/* A file whose header or footer has been read. Threads share it and do not change it. */
+typedef struct _PstTableFile PstTableFile;
+struct _PstTableFile
+{
+  /* Appends PstParts of about @part_bytes each; the caller sets their unit. */
+  void (*plan) (PstTableFile *file, guint64 part_bytes, GArray *parts);
+  /* Takes @input, a fresh one on the same stored bytes, even when it fails. */
+  PstReader *(*open_part) (PstTableFile *file, PstInput *input, const PstPart *part,
+                           const PstReadLimits *limits, GError **error);
+  void (*free) (PstTableFile *file);
+
+  PstSchema *schema;
+  /* Estimates in the units of PstPart, or PST_UNKNOWN_SIZE. */
+  guint64 n_rows;
+  guint64 size_bytes;
+};
+
+/* Encoded rows that do not depend on where in a file they will stand. */
+typedef struct
+{
+  GPtrArray *pieces; /* of GBytes, in order */
+  GBytes *summary;   /* what the footer needs to know of them, as plain bytes; or NULL */
+} PstEncoded;
+
+typedef struct
+{
+  GBytes *summary;
+  guint64 offset; /* of the segment's first byte in the file */
+} PstPlacedSegment;
+
+/* A row group or a run of lines, being encoded. In a columnar format, threads
+ * may work on different columns of it at once; otherwise every call covers all
+ * columns. Successive calls may come from different threads. */
+typedef struct _PstSegment PstSegment;
+struct _PstSegment
+{
+  /* Appends the batch's rows of those columns; the other columns are not set.
+   * Keeps no pointer into @batch. @scratch is for temporary memory, and is reset
+   * by the caller. An error about one value carries its row and column. */
+  gboolean (*encode) (PstSegment *segment, const PstBatch *batch, guint first_column, guint n_columns,
+                      PstBatch *scratch, GError **error);
+  /* No more rows come for those columns: does the work that was put off. */
+  gboolean (*flush) (PstSegment *segment, guint first_column, guint n_columns, GError **error);
+  /* After every column is flushed: adds to @encoded's pieces and sets its summary. */
+  void (*seal) (PstSegment *segment, PstEncoded *encoded);
+  void (*free) (PstSegment *segment);
+
+  /* The memory that it holds now, working tables included. */
+  _Atomic gsize held_bytes;
+};
+
+/* Writes files of one schema. Any thread may call it, several at once. */
+typedef struct _PstEncoder PstEncoder;
+struct _PstEncoder
+{
+  PstSegment *(*begin_segment) (PstEncoder *encoder);
+  /* Optional: what follows the last segment of a file, which may have none. */
+  GBytes *(*make_footer) (PstEncoder *encoder, const PstPlacedSegment *segments, gsize n_segments);
+  void (*free) (PstEncoder *encoder);
+
+  GBytes *header; /* what each file starts with; may be empty */
+  /* For a format that is not columnar: how much of the batches' size_bytes a
+   * segment should take to be efficient. 0 makes each batch a segment. */
+  gsize segment_bytes;
+};
+
+typedef struct
+{
+  const char *name;
+  /* Files hold only text: reading gives no types, and writing needs none. */
+  gboolean is_text;
+  /* Segments are row groups, which want many rows and can be shared by column. */
+  gboolean is_columnar;
+  PstCodec default_codec;
+
+  /* Takes @input, even when it fails. Messages leave the file's name to the caller. */
+  PstTableFile *(*open) (PstInput *input, const PstFormatOptions *options, GCancellable *cancellable,
+                         GError **error);
+  /* Optional: the type in which values of @type are stored without loss. */
+  PstType (*get_stored_type) (PstType type);
+  /* Every field of @schema has a type that is stored as it is. */
+  PstEncoder *(*new_encoder) (PstSchema *schema, const PstFormatOptions *options, GError **error);
+} PstFormat;
+
+static inline void
+pst_table_file_free (PstTableFile *file)
+{
+  file->free (file);
+}
+
+static inline void
+pst_segment_free (PstSegment *segment)
+{
+  segment->free (segment);
+}
+
+static inline void
+pst_encoder_free (PstEncoder *encoder)
+{
+  encoder->free (encoder);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstTableFile, pst_table_file_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstSegment, pst_segment_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstEncoder, pst_encoder_free)
+
+G_END_DECLS

@@ -1,0 +1,23 @@
+# GLib unit tests, in folders that mirror the source's.
+unit_tests = [
+  # core
+
+  # connect
+
+  # formats: compression and the Parquet writer
+
+  # formats: the Parquet reader and the CSV writer
+
+  # formats: the CSV reader
+
+  # connectors: Azure Storage
+
+  # connectors: databases
+
+  # transfer
+]
+
+foreach name : unit_tests
+  program = executable(name.underscorify(), name + '.c', dependencies: [connectors_dep, formats_dep])
+  test(name, program, protocol: 'tap', args: ['--tap'], timeout: 180)
+endforeach
