@@ -5,6 +5,7 @@ unit_tests = [
   # connect
 
   # formats: compression and the Parquet writer
+  'formats/test-codec',
 
   # formats: the Parquet reader and the CSV writer
 

@@ -1,5 +1,7 @@
 formats_sources = files(
   # Compression
+  'pst-codec.c',
+  'pst-codec-stream.c',
 
   # CSV reader
 
@@ -20,7 +22,14 @@ formats_kernels = files(
   # Parquet writer
 )
 
-formats_deps = [core_dep]
+formats_deps = [
+  core_dep,
+  dependency('libdeflate'),
+  dependency('liblz4'),
+  dependency('libzstd'),
+  dependency('snappy'),
+  dependency('zlib'),
+]
 
 formats_variants = []
 foreach name, flags : instruction_sets
