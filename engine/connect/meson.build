@@ -1,7 +1,10 @@
 connect_sources = files(
   'pst-connector.c',
   'pst-database.c',
+  'pst-remote-input.c',
+  'pst-retry.c',
   'pst-source.c',
+  'pst-store.c',
 )
 
 connect_deps = [core_dep]

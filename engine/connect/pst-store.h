@@ -105,6 +105,9 @@ gboolean pst_store_stat (PstStore *store, const char *name, PstObject **object, 
 GPtrArray *pst_store_list (PstStore *store, const char *folder, gboolean is_recursive,
                            GCancellable *cancellable, GError **error);
 
+gboolean pst_store_read (PstStore *store, const PstObject *object, guint64 offset, guint8 *into, gsize length,
+                         GCancellable *cancellable, GError **error);
+
 /* A remote input holds at most @read_ahead_bytes of what it was told to expect.
  * It keeps its own reference on @store and its own copy of @object. */
 PstInput *pst_store_open (PstStore *store, const PstObject *object, gsize read_ahead_bytes, GError **error);

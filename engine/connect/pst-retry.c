@@ -1,0 +1,70 @@
+#include "config.h"
+
+#include "connect/pst-retry.h"
+
+#include <glib/gi18n-lib.h>
+#include <stdatomic.h>
+
+#define DEFAULT_PATIENCE_SECONDS 75
+#define MIN_ATTEMPTS 3 /* one that timed out may have used up all the patience */
+#define FIRST_PAUSE_MS 50
+#define MAX_PAUSE_MS 8000
+#define NOTICE_SECONDS 5
+
+static gint64
+get_patience_seconds (void)
+{
+  const char *text = g_getenv ("PENSTOCK_RETRY_SECONDS");
+  gint64 seconds;
+
+  if (text != NULL && g_ascii_string_to_signed (text, 10, 0, G_MAXINT32, &seconds, NULL))
+    return seconds;
+  return DEFAULT_PATIENCE_SECONDS;
+}
+
+/* The random half keeps requests that failed together from returning together. */
+static int
+choose_pause_ms (guint n_failures)
+{
+  int longest_ms = MIN (FIRST_PAUSE_MS << MIN (n_failures - 1, 16), MAX_PAUSE_MS);
+
+  return g_random_int_range (longest_ms / 2, longest_ms + 1);
+}
+
+static gboolean
+pause_for (int pause_ms, GCancellable *cancellable, GError **error)
+{
+  GPollFD cancellation;
+  gboolean has_fd = g_cancellable_make_pollfd (cancellable, &cancellation);
+
+  g_poll (&cancellation, has_fd ? 1 : 0, pause_ms);
+  if (has_fd)
+    g_cancellable_release_fd (cancellable);
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+}
+
+gboolean
+pst_retry_wait (PstRetry *retry, GCancellable *cancellable, GError **error)
+{
+  static atomic_bool has_told_user;
+  g_autoptr (GError) failure = g_steal_pointer (&retry->failure);
+  gint64 now_us = g_get_monotonic_time ();
+  gint64 failing_seconds;
+
+  if (!g_error_matches (failure, PST_ERROR, PST_ERROR_TRANSIENT))
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+
+  if (retry->n_failures++ == 0)
+    retry->first_failure_us = now_us;
+  failing_seconds = (now_us - retry->first_failure_us) / G_USEC_PER_SEC;
+  if (retry->n_failures >= MIN_ATTEMPTS && failing_seconds >= get_patience_seconds ())
+    return pst_fail (error, PST_ERROR_FAILED,
+                     _("%s; gave up after %u attempts"), failure->message, retry->n_failures);
+
+  if (failing_seconds >= NOTICE_SECONDS && !atomic_exchange (&has_told_user, TRUE))
+    g_message (_("%s; still trying"), failure->message);
+  return pause_for (choose_pause_ms (retry->n_failures), cancellable, error);
+}
