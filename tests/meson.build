@@ -1,6 +1,7 @@
 # GLib unit tests, in folders that mirror the source's.
 unit_tests = [
   # core
+  'core/test-print',
 
   # connect
 

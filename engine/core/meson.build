@@ -4,11 +4,14 @@ core_sources = files(
   'pst-error.c',
   'pst-float.c',
   'pst-isa.c',
+  'pst-print.c',
   'pst-schema.c',
   'pst-type.c',
 )
 
 core_kernels = files(
+  'pst-print-number-kernels.c',
+  'pst-print-time-kernels.c',
   'pst-text-kernels.c',
 )
 

@@ -30,21 +30,35 @@ pst_days_from_civil (PstCivilDate date)
          PST_CALENDAR_EPOCH_DAYS;
 }
 
+/* 0001-01-01 and 9999-12-31. */
+#define PST_CALENDAR_FIRST_COMMON_DAY (-719162)
+#define PST_CALENDAR_LAST_COMMON_DAY 2932896
+
+/* Right for the common days above. It needs only 32 bits, so a loop over it is vectorised. */
 static inline PstCivilDate
-pst_civil_from_days (gint64 days)
+pst_civil_from_common_days (gint32 days)
 {
-  guint64 quarters = 4 * (guint64) (days + PST_CALENDAR_EPOCH_DAYS) + 3;
-  guint32 century_quarters = (guint32) (quarters % 146097) | 3;
+  guint32 quarters = 4 * ((guint32) days + 719468) + 3;
+  guint32 century_quarters = quarters % 146097 | 3;
   guint32 day_of_year = century_quarters % 1461 / 4;
   guint32 month = (5 * day_of_year + 2) / 153;
   guint32 is_early = month >= 10;
 
   return (PstCivilDate){
-    .year = (gint32) ((gint64) (quarters / 146097 * 100) + century_quarters / 1461 + is_early -
-                      400 * PST_CALENDAR_CYCLES),
+    .year = (gint32) (quarters / 146097 * 100 + century_quarters / 1461 + is_early),
     .month = month + 3 - 12 * is_early,
     .day = day_of_year - (153 * month + 2) / 5 + 1,
   };
+}
+
+static inline PstCivilDate
+pst_civil_from_days (gint64 days)
+{
+  guint64 shifted = days + 146097 * PST_CALENDAR_CYCLES;
+  PstCivilDate date = pst_civil_from_common_days ((gint32) (shifted % 146097));
+
+  date.year += (gint32) (400 * ((gint64) (shifted / 146097) - PST_CALENDAR_CYCLES));
+  return date;
 }
 
 static inline gboolean

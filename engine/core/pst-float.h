@@ -26,8 +26,8 @@ const PstUInt128 *pst_float_get_powers (void);
  * This is Giulietti's Schubfach method: scale the float's rounding interval so
  * that it is between 1 and 10 wide. It then holds at most one multiple of ten,
  * and failing that one of the two integers around the value. */
-G_ALWAYS_INLINE static inline PstScientific
-pst_float_shorten_bits (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
+static inline PstScientific
+pst_float_shorten_exactly (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
 {
   guint64 fraction = bits & ((G_GUINT64_CONSTANT (1) << n_fraction_bits) - 1);
   gint biased = (gint) (bits >> n_fraction_bits);
@@ -64,6 +64,39 @@ pst_float_shorten_bits (const PstUInt128 *powers, guint64 bits, guint n_fraction
 
   return (PstScientific){
     .digits = tens_down_fits != tens_up_fits ? tens + 10 * (guint64) tens_up_fits : whole + rounds_up,
+    .exponent = exponent10,
+  };
+}
+
+/* The same from one product instead of three: the value and half the interval's
+ * width, as fixed-point numbers, settle every case that is not too close to call. */
+G_ALWAYS_INLINE static inline PstScientific
+pst_float_shorten_bits (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
+{
+  const guint64 hidden_bit = G_GUINT64_CONSTANT (1) << n_fraction_bits;
+  const guint64 ten = G_GUINT64_CONSTANT (10) << 60;
+  const guint64 half = G_GUINT64_CONSTANT (1) << 63;
+  guint64 fraction = bits & (hidden_bit - 1);
+  gint exponent2 = (gint) (bits >> n_fraction_bits) - bias - (gint) n_fraction_bits;
+  gint exponent10 = (exponent2 * 1262611) >> 22;
+  guint shift = exponent2 + ((-exponent10 * 1741647) >> 19) + 1;
+  PstUInt128 power = powers[-exponent10];
+  guint64 factor = (fraction | hidden_bit) << shift;
+  PstUInt128 scaled = (power >> 64) * factor + (((PstUInt128) (guint64) power * factor) >> 64);
+  guint64 whole = (guint64) (scaled >> 64);
+  guint64 tens = whole / 10 * 10;
+  /* These two have 60 bits after the point. */
+  guint64 past_tens = (whole - tens) << 60 | (guint64) scaled >> 4;
+  guint64 reach = (guint64) (power >> 64) >> (5 - shift);
+  guint64 rounds_up = past_tens + reach > ten;
+  guint64 keeps_units = (past_tens > reach) & !rounds_up;
+
+  if (G_UNLIKELY (fraction == 0 || bits < hidden_bit || past_tens - reach + 4 <= 8 ||
+                  past_tens + reach - ten + 4 <= 8 || (guint64) scaled - half + 4 <= 8))
+    return pst_float_shorten_exactly (powers, bits, n_fraction_bits, bias);
+
+  return (PstScientific){
+    .digits = tens + 10 * rounds_up + ((whole - tens + ((guint64) scaled >> 63)) & -keeps_units),
     .exponent = exponent10,
   };
 }

@@ -21,4 +21,35 @@ G_BEGIN_DECLS
  * @column's bitmap, and its bytes too if those are text already. */
 PstColumn pst_print_column (PstType type, const PstColumn *column, gsize n_rows, PstBatch *scratch);
 
+/* The rest is for writers of text, which print straight into their lines. */
+
+#define PST_CELLS_MAX_ROWS 64
+
+/* Where a few consecutive rows of one column go. Rows are written first to
+ * last, and each may scribble on the PST_PADDING bytes after its end. */
+typedef struct
+{
+  guint8 **cursors; /* one for each row, moved past the value and the terminator */
+  guint64 wanted;   /* a bit for each row to write; none beyond n_rows */
+  guint n_rows;
+  guint8 terminator;
+} PstCells;
+
+#define PST_CELLS_FOREACH(row, mask) \
+  for (guint64 rest_ = (mask), row; rest_ != 0 && ((row) = __builtin_ctzll (rest_), TRUE); rest_ &= rest_ - 1)
+
+/* @type is not stored as views. All n_rows @values are read, wanted or not. */
+void pst_print_cells (PstType type, gconstpointer values, const PstCells *cells);
+
+/* The longest spelling of a @type that is not stored as views. */
+gsize pst_print_get_max_length (PstType type);
+
+/* Every character that can occur in the spelling of such a @type. */
+const char *pst_print_get_alphabet (PstType type);
+
+#define PST_PRINT_MAX_INTERVAL_LENGTH 64
+
+/* An interval whose time is counted in any @unit. Returns the end. */
+guint8 *pst_print_interval (guint8 *out, gint32 months, gint32 days, gint64 time, PstTimeUnit unit);
+
 G_END_DECLS
