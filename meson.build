@@ -54,10 +54,16 @@ base_dep = declare_dependency(
   ],
 )
 
+if get_option('b_sanitize').contains('thread')
+  subdir('tests/sanitizers')
+  base_dep = declare_dependency(link_with: glib_for_tsan, dependencies: base_dep)
+endif
+
 subdir('engine/core')
 subdir('engine/connect')
 subdir('engine/formats')
 subdir('connectors')
+subdir('po')
 
 if get_option('tests')
   subdir('tests')
