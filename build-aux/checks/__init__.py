@@ -1,0 +1,1 @@
+"""The suites behind build-aux/check. They use the standard library only."""

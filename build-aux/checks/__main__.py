@@ -1,0 +1,51 @@
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from checks import install, layers, lint, tests
+from checks.tally import Tally
+from workspace import prepare
+
+
+class Suite(NamedTuple):
+    run: Callable[[Tally], None]
+    needs: tuple[str, ...] = ()
+
+
+SCENARIO_NEEDS = ("python", "postgresql", "azurite", "time")
+
+SUITES = {
+    "lint": Suite(lint.run, ("python", "linters")),
+    "layers": Suite(layers.run),
+    "unit": Suite(tests.unit),
+    "scenarios": Suite(tests.scenarios, SCENARIO_NEEDS),
+    "sanitizers": Suite(tests.sanitizers, SCENARIO_NEEDS),
+    "install": Suite(install.run, ("sqlite",)),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="build-aux/check", description="Builds, lints and tests Penstock.")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; by default, all")
+    names = parser.parse_args().suites or list(SUITES)
+    for unknown in set(names) - set(SUITES):
+        parser.error(f"there is no suite '{unknown}'; choose from {', '.join(SUITES)}")
+
+    tally = Tally()
+    for name in names:
+        started = time.monotonic()
+        print(f"== {name}")
+        try:
+            prepare(*SUITES[name].needs)
+            SUITES[name].run(tally)
+        except (OSError, subprocess.CalledProcessError) as error:
+            tally.record(f"{name} could not finish", str(error))
+        print(f"== {name} took {time.monotonic() - started:.0f} s\n")
+    print(tally.summary())
+    return 1 if tally.failed else 0
+
+
+sys.exit(main())

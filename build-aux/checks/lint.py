@@ -1,0 +1,54 @@
+"""Formatting, static analysis, and the list of files to translate."""
+
+import json
+import re
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from checks.tally import Tally, problems_of
+from workspace import N_CORES, build
+
+PRODUCT_FOLDERS = ("engine", "connectors")
+ALL_FOLDERS = (*PRODUCT_FOLDERS, "tests", "build-aux", ".ci")
+
+
+def _find(pattern: str, folders: tuple[str, ...] = ALL_FOLDERS) -> list[Path]:
+    return sorted(path for folder in folders for path in Path(folder).rglob(pattern) if path.is_file())
+
+
+def _clang_tidy() -> str:
+    """Each file once. A kernel is read as its last build, the one with the widest vectors."""
+    commands = json.loads((build("release") / "compile_commands.json").read_text())
+    by_file = {Path(command["directory"], command["file"]).resolve(): command for command in commands}
+    sources = [path for path in _find("*.c") if path.resolve() in by_file]
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(N_CORES) as pool:
+        Path(folder, "compile_commands.json").write_text(json.dumps(list(by_file.values())))
+        # The commands are GCC's, and so are the compiler warnings that count.
+        tidy = partial(problems_of, "clang-tidy", "-p", folder, "--quiet", "--extra-arg=-w")
+        return "".join(pool.map(tidy, sources))
+
+
+def _translatable_files() -> str:
+    marked = {
+        str(path)
+        for path in _find("*.[ch]", PRODUCT_FOLDERS)
+        if re.search(r"\b(N?C?_|(g_d)?ngettext) \(", path.read_text())
+    }
+    listed = set(Path("po/POTFILES.in").read_text().split())
+    return "".join(
+        [f"Add {name} to po/POTFILES.in\n" for name in sorted(marked - listed)]
+        + [f"Remove {name} from po/POTFILES.in\n" for name in sorted(listed - marked)]
+    )
+
+
+def run(tally: Tally) -> None:
+    scripts = [path for path in _find("*") if path.read_bytes().startswith(b"#!/usr/bin/env bash")]
+    tally.record("clang-format", problems_of("clang-format", "--dry-run", "--Werror", *_find("*.[ch]")))
+    tally.record("ruff format", problems_of("ruff", "format", "--diff", *_find("*.py")))
+    tally.record("ruff check", problems_of("ruff", "check", *_find("*.py")))
+    tally.record("mypy", problems_of("mypy"))
+    tally.record("shellcheck", problems_of("shellcheck", *scripts))
+    tally.record("po/POTFILES.in", _translatable_files())
+    tally.record("clang-tidy", _clang_tidy())

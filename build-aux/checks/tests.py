@@ -1,0 +1,50 @@
+"""The unit tests and the scenarios, on the optimised build and under sanitizers."""
+
+from pathlib import Path
+
+from checks.tally import Tally
+from workspace import N_CORES, build
+
+SANITIZERS = {"address": "address,undefined", "thread": "thread"}
+
+# The default status of a finding is 1, which a scenario that expects a refusal would accept.
+SANITIZER_ENVIRONMENT = {
+    "ASAN_OPTIONS": "exitcode=66:detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": "exitcode=66:halt_on_error=1:print_stacktrace=1",
+    "TSAN_OPTIONS": "exitcode=66:halt_on_error=1:atexit_sleep_ms=0",
+    "G_SLICE": "always-malloc",
+}
+
+
+def _run_unit_tests(tally: Tally, built: Path) -> None:
+    command: list[str | Path] = ["meson", "test", "-C", built, "--no-rebuild", "--print-errorlogs"]
+    report = built / "meson-logs/testlog.junit.xml"
+    tally.run_tests(f"unit tests, {built.name}", command, report, SANITIZER_ENVIRONMENT)
+
+
+def _run_scenarios(tally: Tally, built: Path, *options: str) -> None:
+    report = built / "scenarios.xml"
+    command: list[str | Path] = [
+        "pytest",
+        "-q",
+        f"--numprocesses={N_CORES}",
+        f"--junitxml={report}",
+        *options,
+    ]
+    environment = SANITIZER_ENVIRONMENT | {"PENSTOCK": str(built / "penstock")}
+    tally.run_tests(f"scenarios, {built.name}", command, report, environment)
+
+
+def unit(tally: Tally) -> None:
+    _run_unit_tests(tally, build("release"))
+
+
+def scenarios(tally: Tally) -> None:
+    _run_scenarios(tally, build("release"))
+
+
+def sanitizers(tally: Tally) -> None:
+    for name, kinds in SANITIZERS.items():
+        built = build(name, f"-Db_sanitize={kinds}", "-Doptimization=1", "-Ddebug=true")
+        _run_unit_tests(tally, built)
+        _run_scenarios(tally, built, "-m", "not unsanitized")
