@@ -69,6 +69,25 @@ PST_DEFINE_KERNEL (pst_text_is_utf8) (const guint8 *data, gsize length)
 }
 
 gsize
+PST_DEFINE_KERNEL (pst_text_count_utf8) (const PstView *views, gsize n_views)
+{
+  for (gsize i = 0; i < n_views; i++)
+    {
+      const guint8 *data = views[i].data;
+      gsize length = views[i].length;
+      guint64 high = 0;
+
+      /* Short ASCII passes without a branch on its length. */
+      for (guint at = 0; at < 64; at += PST_VECTOR_BYTES)
+        high |= (guint64) pst_vector_mask (pst_vector_load (data + at)) << at;
+      if ((length > 64 || (high & pst_low_bits (length)) != 0) &&
+          !PST_DEFINE_KERNEL (pst_text_is_utf8) (data, length))
+        return i;
+    }
+  return n_views;
+}
+
+gsize
 PST_DEFINE_KERNEL (pst_text_count_byte) (const guint8 *data, gsize length, guint8 byte)
 {
   PstVector wanted = pst_vector_splat (byte);
