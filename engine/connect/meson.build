@@ -1,9 +1,11 @@
 connect_sources = files(
+  'pst-blocking.c',
   'pst-connector.c',
   'pst-database.c',
   'pst-remote-input.c',
   'pst-retry.c',
   'pst-source.c',
+  'pst-sql.c',
   'pst-store.c',
 )
 

@@ -36,6 +36,9 @@ struct _PstSourceClass
   /* Appends PstParts of about @part_bytes each, in row order, that hold every row once. */
   gboolean (*plan) (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
                     GError **error);
+  /* Optional. Gets ready for @n_wanted readers at once, and returns how many it
+   * can have: at least one, but fewer if, say, the server refuses connections. */
+  guint (*reserve_readers) (PstSource *source, guint n_wanted, GCancellable *cancellable);
   /* Called from several threads at once. The source outlives the reader. */
   PstReader *(*open_part) (PstSource *source, const PstPart *part, const PstReadLimits *limits,
                            GCancellable *cancellable, GError **error);
@@ -57,6 +60,14 @@ pst_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancella
                  GError **error)
 {
   return PST_SOURCE_GET_CLASS (source)->plan (source, part_bytes, parts, cancellable, error);
+}
+
+static inline guint
+pst_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *cancellable)
+{
+  PstSourceClass *klass = PST_SOURCE_GET_CLASS (source);
+
+  return klass->reserve_readers != NULL ? klass->reserve_readers (source, n_wanted, cancellable) : n_wanted;
 }
 
 static inline PstReader *

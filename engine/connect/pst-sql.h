@@ -1,0 +1,16 @@
+/* What the SQL databases have in common. */
+
+#pragma once
+
+#include "connect/pst-database.h"
+
+G_BEGIN_DECLS
+
+/* Appends @name in double quotes, as standard SQL has it. */
+void pst_sql_append_identifier (GString *sql, const char *name);
+
+/* Sets PST_ERROR_NOT_FOUND, naming the tables of @database that the user may have meant. */
+void pst_sql_report_missing_table (PstDatabase *database, const char *name, GCancellable *cancellable,
+                                   GError **error);
+
+G_END_DECLS
