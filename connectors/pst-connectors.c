@@ -2,6 +2,9 @@
 
 #include "connectors/pst-connectors.h"
 
+#include "connectors/postgresql/pst-pg-database.h"
+
 const PstConnector *const pst_connectors[] = {
+  &pst_pg_connector,
   NULL,
 };

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/pst-error.h"
+
+#include <libpq-fe.h>
+
+G_BEGIN_DECLS
+
+/* Everything libpq needs to reach one database. Shared, and never changed. */
+typedef struct
+{
+  GStrv keywords;
+  GStrv values;
+  gboolean is_remote;
+  gboolean insists_on_tls; /* by our default rather than the user's choice */
+} PstPgAddress;
+
+/* Contacts nobody, and quotes no part of @uri in errors. @password may be NULL. */
+PstPgAddress *pst_pg_address_new (const char *uri, const char *password, GError **error);
+PstPgAddress *pst_pg_address_ref (PstPgAddress *address);
+void pst_pg_address_unref (PstPgAddress *address);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstPgAddress, pst_pg_address_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGconn, PQfinish)
+
+G_END_DECLS

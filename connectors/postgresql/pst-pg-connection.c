@@ -1,0 +1,357 @@
+/* The server sends COPY data 8 KiB at a time, and a client that wakes for each
+ * piece spends more on waking than on decoding. So a reader sleeps until the
+ * socket holds WAKE_BYTES. The end of a stream never reaches that mark, hence a
+ * short timeout; if even that brings nothing, the server is busy elsewhere, and
+ * the next wait is an ordinary one. */
+
+#include "config.h"
+
+#include "connectors/postgresql/pst-pg-connection.h"
+
+#include "connect/pst-blocking.h"
+
+#include <glib/gi18n-lib.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#define WAKE_BYTES (256 * 1024)
+#define WAKE_TIMEOUT_US 1000
+/* libpq's buffer starts at 16 KiB. */
+#define BUFFER_DOUBLINGS 4
+/* The TLS layer may hold the end of a message while the socket is empty. */
+#define RECHECK_US 200000
+#define INTERRUPT_TIMEOUT_MS 1000
+
+typedef struct
+{
+  PstPgAddress *address;
+  PGconn *pq;
+} Attempt;
+
+/* Turns libpq's or the server's several lines, in whatever encoding, into one. */
+static char *
+tidy_message (const char *message)
+{
+  g_autofree char *valid = g_utf8_make_valid (message, -1);
+  g_autoptr (GRegex) breaks = g_regex_new ("\\s*[[:cntrl:]]\\s*|  +", 0, 0, NULL);
+
+  return g_strstrip (g_regex_replace_literal (breaks, valid, -1, 0, " ", 0, NULL));
+}
+
+static gboolean
+fail_lost (const char *message, GError **error)
+{
+  g_autofree char *cause = tidy_message (message);
+
+  return pst_fail (error, PST_ERROR_TRANSIENT, _("The connection to PostgreSQL was lost: %s"), cause);
+}
+
+static PstErrorCode
+classify_state (const char *state)
+{
+  if (g_str_equal (state, "42501"))
+    return PST_ERROR_DENIED;
+  if (g_str_equal (state, "42P01"))
+    return PST_ERROR_NOT_FOUND;
+  if (g_str_equal (state, "40P01"))
+    return PST_ERROR_CHANGED;
+  return PST_ERROR_FAILED;
+}
+
+static void
+report_result (const PGresult *result, GError **error)
+{
+  static const int extras[] = { PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT };
+  const char *state = PQresultErrorField (result, PG_DIAG_SQLSTATE);
+  const char *primary = PQresultErrorField (result, PG_DIAG_MESSAGE_PRIMARY);
+  g_autoptr (GString) text = g_string_new (primary);
+  g_autofree char *message = NULL;
+
+  if (state == NULL || g_strcmp0 (PQresultErrorField (result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") == 0)
+    {
+      fail_lost (primary != NULL ? primary : PQresultErrorMessage (result), error);
+      return;
+    }
+  g_string_append_printf (text, " (SQLSTATE %s)", state);
+  for (gsize i = 0; i < G_N_ELEMENTS (extras); i++)
+    if (PQresultErrorField (result, extras[i]) != NULL)
+      g_string_append_printf (text, "%s %s", g_str_has_suffix (text->str, ".") ? "" : ".",
+                              PQresultErrorField (result, extras[i]));
+  if (g_strcmp0 (PQresultErrorField (result, PG_DIAG_SOURCE_FUNCTION), "check_enable_rls") == 0)
+    g_string_append (
+        text, _("; use a role with BYPASSRLS, or --query to copy only the rows that this role may see"));
+  message = tidy_message (text->str);
+  g_set_error (error, PST_ERROR, classify_state (state), _("PostgreSQL says: %s"), message);
+}
+
+static void
+attempt_run (gpointer data)
+{
+  Attempt *attempt = data;
+
+  attempt->pq = PQconnectdbParams ((const char *const *) attempt->address->keywords,
+                                   (const char *const *) attempt->address->values, TRUE);
+}
+
+static void
+attempt_free (gpointer data)
+{
+  Attempt *attempt = data;
+
+  PQfinish (attempt->pq);
+  pst_pg_address_unref (attempt->address);
+  g_free (attempt);
+}
+
+static void
+report_refusal (const PstPgAddress *address, const PGconn *pq, GError **error)
+{
+  g_autofree char *cause = tidy_message (PQerrorMessage (pq));
+
+  if (PQconnectionNeedsPassword (pq))
+    g_set_error (error, PST_ERROR, PST_ERROR_PASSWORD_NEEDED,
+                 _("PostgreSQL at %s wants a password for %s; put it in ~/.pgpass or PGPASSWORD"),
+                    PQhost (pq), PQuser (pq));
+  else if (PQconnectionUsedPassword (pq))
+    g_set_error (error, PST_ERROR, PST_ERROR_DENIED, _("Cannot sign in to PostgreSQL: %s"), cause);
+  else if (address->insists_on_tls && (strstr (cause, "SSL") != NULL || strstr (cause, "certifi") != NULL))
+    g_set_error (
+        error, PST_ERROR, PST_ERROR_FAILED,
+        _("Cannot connect to PostgreSQL: %s. A remote server has to prove its identity: add sslrootcert=FILE to the address to trust its authority, sslmode=require to encrypt without that proof, or sslmode=disable"),
+           cause);
+  else
+    g_set_error (error, PST_ERROR, PST_ERROR_FAILED, _("Cannot connect to PostgreSQL: %s"), cause);
+}
+
+static void
+ignore_notice (void *data, const char *message)
+{
+}
+
+/* libpq's asynchronous way to connect still blocks on name look-ups, and knows no timeouts. */
+PstPgConnection *
+pst_pg_connection_open (PstPgAddress *address, GCancellable *cancellable, GError **error)
+{
+  Attempt *attempt = g_new0 (Attempt, 1);
+  g_autoptr (PGconn) pq = NULL;
+  PstPgConnection *connection;
+
+  attempt->address = pst_pg_address_ref (address);
+  if (!pst_call_blocking (attempt_run, attempt, attempt_free, -1, cancellable, error))
+    return NULL;
+  pq = g_steal_pointer (&attempt->pq);
+  attempt_free (attempt);
+  if (PQstatus (pq) != CONNECTION_OK)
+    {
+      report_refusal (address, pq, error);
+      return NULL;
+    }
+
+  PQsetNoticeProcessor (pq, ignore_notice, NULL);
+  PQsetnonblocking (pq, TRUE);
+  connection = g_new0 (PstPgConnection, 1);
+  connection->pq = g_steal_pointer (&pq);
+  connection->wake_bytes = 1;
+  return connection;
+}
+
+static void
+request_send (gpointer request)
+{
+  char ignored[256];
+
+  PQcancel (request, ignored, sizeof ignored);
+}
+
+static void
+request_free (gpointer request)
+{
+  PQfreeCancel (request);
+}
+
+void
+pst_pg_connection_interrupt (PstPgConnection *connection)
+{
+  PGcancel *request;
+
+  if (PQtransactionStatus (connection->pq) != PQTRANS_ACTIVE || connection->is_interrupted)
+    return;
+  connection->is_interrupted = TRUE;
+  request = PQgetCancel (connection->pq);
+  if (pst_call_blocking (request_send, request, request_free, INTERRUPT_TIMEOUT_MS, NULL, NULL))
+    request_free (request);
+}
+
+void
+pst_pg_connection_close (PstPgConnection *connection)
+{
+  pst_pg_connection_interrupt (connection);
+  PQfinish (connection->pq);
+  g_free (connection);
+}
+
+/* Sleeps until @wake_bytes have come, or for @timeout_us. */
+static void
+wait_for_socket (PstPgConnection *connection, short events, int wake_bytes, glong timeout_us,
+                 GCancellable *cancellable)
+{
+  struct timespec timeout = { .tv_nsec = timeout_us * 1000 };
+  struct pollfd watched[] = {
+    { .fd = PQsocket (connection->pq), .events = events },
+    { .fd = g_cancellable_get_fd (cancellable), .events = POLLIN },
+  };
+
+  if (connection->wake_bytes != wake_bytes)
+    setsockopt (watched[0].fd, SOL_SOCKET, SO_RCVLOWAT, &wake_bytes, sizeof wake_bytes);
+  connection->wake_bytes = wake_bytes;
+  ppoll (watched, G_N_ELEMENTS (watched), &timeout, NULL);
+  g_cancellable_release_fd (cancellable);
+}
+
+static gboolean
+take_input (PstPgConnection *connection, GCancellable *cancellable, GError **error)
+{
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
+  if (connection->deadline_us != 0 && g_get_monotonic_time () > connection->deadline_us)
+    return pst_fail (error, PST_ERROR_TRANSIENT, _("PostgreSQL did not answer in time"));
+  return PQconsumeInput (connection->pq) || fail_lost (PQerrorMessage (connection->pq), error);
+}
+
+static int
+count_waiting_bytes (const PstPgConnection *connection)
+{
+  int n_bytes = 0;
+
+  ioctl (PQsocket (connection->pq), FIONREAD, &n_bytes);
+  return n_bytes;
+}
+
+gboolean
+pst_pg_connection_receive (PstPgConnection *connection, GCancellable *cancellable, GError **error)
+{
+  int n_waiting = count_waiting_bytes (connection);
+
+  if (n_waiting == 0)
+    {
+      if (connection->is_trickling)
+        wait_for_socket (connection, POLLIN, 1, RECHECK_US, cancellable);
+      else
+        wait_for_socket (connection, POLLIN, WAKE_BYTES, WAKE_TIMEOUT_US, cancellable);
+      n_waiting = count_waiting_bytes (connection);
+    }
+  connection->is_trickling = n_waiting == 0;
+
+  /* Asked to read while its buffer is full, libpq doubles that for good. */
+  if (connection->n_buffer_doublings < BUFFER_DOUBLINGS && n_waiting > 16384
+                                                                           << connection->n_buffer_doublings)
+    {
+      connection->n_buffer_doublings++;
+      if (!take_input (connection, cancellable, error))
+        return FALSE;
+    }
+  return take_input (connection, cancellable, error);
+}
+
+PGresult *
+pst_pg_connection_finish (PstPgConnection *connection, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PGresult) last = NULL;
+  g_autoptr (GError) trouble = NULL;
+
+  while (trouble == NULL && PQresultStatus (last) != PGRES_COPY_OUT)
+    {
+      PGresult *next;
+
+      if (PQisBusy (connection->pq))
+        {
+          wait_for_socket (connection, PQflush (connection->pq) > 0 ? POLLIN | POLLOUT : POLLIN, 1,
+                           RECHECK_US, cancellable);
+          take_input (connection, cancellable, &trouble);
+          continue;
+        }
+      next = PQgetResult (connection->pq);
+      if (next == NULL)
+        break;
+      if (last != NULL && PQresultStatus (last) == PGRES_FATAL_ERROR)
+        PQclear (next);
+      else
+        {
+          PQclear (last);
+          last = next;
+        }
+    }
+
+  /* A server that hangs up usually says why first. */
+  if (last != NULL && PQresultStatus (last) == PGRES_FATAL_ERROR &&
+      !g_error_matches (trouble, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    report_result (last, error);
+  else if (trouble != NULL)
+    g_propagate_error (error, g_steal_pointer (&trouble));
+  else if (last == NULL)
+    fail_lost (PQerrorMessage (connection->pq), error);
+  else
+    return g_steal_pointer (&last);
+  return NULL;
+}
+
+static PGresult *
+await_reply (PstPgConnection *connection, gboolean is_sent, GCancellable *cancellable, GError **error)
+{
+  if (!is_sent)
+    {
+      fail_lost (PQerrorMessage (connection->pq), error);
+      return NULL;
+    }
+  connection->is_interrupted = FALSE;
+  return pst_pg_connection_finish (connection, cancellable, error);
+}
+
+PGresult *
+pst_pg_connection_run (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
+                       GError **error)
+{
+  return await_reply (connection, PQsendQuery (connection->pq, sql), cancellable, error);
+}
+
+PGresult *
+pst_pg_connection_query (PstPgConnection *connection, const char *sql, const char *const *parameters,
+                         GCancellable *cancellable, GError **error)
+{
+  int n_parameters = parameters != NULL ? (int) g_strv_length ((GStrv) parameters) : 0;
+
+  return await_reply (connection,
+                      PQsendQueryParams (connection->pq, sql, n_parameters, NULL, parameters, NULL, NULL, 0),
+                      cancellable, error);
+}
+
+PGresult *
+pst_pg_connection_describe (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
+                            GError **error)
+{
+  g_autoptr (PGresult) prepared =
+      await_reply (connection, PQsendPrepare (connection->pq, "", sql, 0, NULL), cancellable, error);
+
+  if (prepared == NULL)
+    return NULL;
+  return await_reply (connection, PQsendDescribePrepared (connection->pq, ""), cancellable, error);
+}
+
+gboolean
+pst_pg_connection_drain (PstPgConnection *connection, GCancellable *cancellable, GError **error)
+{
+  while (PQtransactionStatus (connection->pq) == PQTRANS_ACTIVE)
+    {
+      char unwanted[16384];
+      int length = PQgetlineAsync (connection->pq, unwanted, sizeof unwanted);
+
+      if (length == 0 && !pst_pg_connection_receive (connection, cancellable, error))
+        return FALSE;
+      if (length < 0)
+        PQclear (pst_pg_connection_finish (connection, cancellable, NULL));
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
+}

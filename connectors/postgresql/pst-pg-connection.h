@@ -1,0 +1,66 @@
+#pragma once
+
+#include "connectors/postgresql/pst-pg-address.h"
+
+G_BEGIN_DECLS
+
+/* A libpq connection whose every wait can be cancelled. Used by one thread at a time. */
+typedef struct
+{
+  PGconn *pq;
+  gint64 deadline_us; /* monotonic; waits fail after it; 0 for none */
+
+  /*< private >*/
+  int wake_bytes;
+  guint n_buffer_doublings;
+  gboolean is_trickling;
+  gboolean is_interrupted;
+} PstPgConnection;
+
+PstPgConnection *pst_pg_connection_open (PstPgAddress *address, GCancellable *cancellable, GError **error);
+
+/* Also stops a statement that is still running. */
+void pst_pg_connection_close (PstPgConnection *connection);
+
+/* Runs one or more statements, and returns the result of the last. */
+PGresult *pst_pg_connection_run (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
+                                 GError **error);
+
+/* Runs one statement with the NULL-terminated @parameters, which may be NULL.
+ * After COPY TO STDOUT, the data is read with PQgetlineAsync() and
+ * pst_pg_connection_receive(), and the outcome with pst_pg_connection_finish(). */
+PGresult *pst_pg_connection_query (PstPgConnection *connection, const char *sql,
+                                   const char *const *parameters, GCancellable *cancellable, GError **error);
+
+/* The columns of one statement, which is not run. */
+PGresult *pst_pg_connection_describe (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
+                                      GError **error);
+
+/* Lets libpq take in more COPY data, waiting for a worthwhile amount if there is none. */
+gboolean pst_pg_connection_receive (PstPgConnection *connection, GCancellable *cancellable, GError **error);
+
+/* Waits for what was sent to end, and returns its last result. */
+PGresult *pst_pg_connection_finish (PstPgConnection *connection, GCancellable *cancellable, GError **error);
+
+/* Asks the server to stop the running statement, if there is one. */
+void pst_pg_connection_interrupt (PstPgConnection *connection);
+
+/* Throws away what an interrupted statement still sends. */
+gboolean pst_pg_connection_drain (PstPgConnection *connection, GCancellable *cancellable, GError **error);
+
+static inline gint64
+pst_pg_result_get_integer (const PGresult *result, int row, int column)
+{
+  return g_ascii_strtoll (PQgetvalue (result, row, column), NULL, 10);
+}
+
+static inline gboolean
+pst_pg_result_get_boolean (const PGresult *result, int row, int column)
+{
+  return *PQgetvalue (result, row, column) == 't';
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PGresult, PQclear)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstPgConnection, pst_pg_connection_close)
+
+G_END_DECLS

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "connectors/postgresql/pst-pg-connection.h"
+
+G_BEGIN_DECLS
+
+/* Read-only transactions that all see the same rows. One thread sets it up;
+ * after pst_pg_snapshot_seal(), any may acquire and release connections. */
+typedef struct _PstPgSnapshot PstPgSnapshot;
+
+/* Takes over @leader, and locks all that @select reads. @settings is SET LOCAL
+ * statements, each with its semicolon. @lock is a LOCK statement that does
+ * some of the locking beforehand, or empty. */
+PstPgSnapshot *pst_pg_snapshot_new (PstPgAddress *address, PstPgConnection *leader, const char *settings,
+                                    const char *lock, const char *select, GCancellable *cancellable,
+                                    GError **error);
+void pst_pg_snapshot_free (PstPgSnapshot *snapshot);
+
+/* Ends the set-up by applying more @settings to every connection. Only a shared snapshot can have several. */
+gboolean pst_pg_snapshot_seal (PstPgSnapshot *snapshot, const char *settings, gboolean is_shared,
+                               GCancellable *cancellable, GError **error);
+
+/* Connects until there are @n_wanted or the server refuses, and returns how many there are. */
+guint pst_pg_snapshot_grow (PstPgSnapshot *snapshot, guint n_wanted, GCancellable *cancellable);
+
+PstPgConnection *pst_pg_snapshot_acquire (PstPgSnapshot *snapshot, GCancellable *cancellable, GError **error);
+
+/* Stops the connection's statement if that is still running. */
+void pst_pg_snapshot_release (PstPgSnapshot *snapshot, PstPgConnection *connection);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstPgSnapshot, pst_pg_snapshot_free)
+
+G_END_DECLS

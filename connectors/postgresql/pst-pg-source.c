@@ -1,0 +1,275 @@
+#include "config.h"
+
+#include "connectors/postgresql/pst-pg-source.h"
+
+#include "connect/pst-sql.h"
+#include "connectors/postgresql/pst-pg-plan.h"
+#include "connectors/postgresql/pst-pg-query.h"
+#include "connectors/postgresql/pst-pg-reader.h"
+
+#include <glib/gi18n-lib.h>
+
+struct _PstPgSource
+{
+  PstSource parent_instance;
+
+  PstSourceInfo info;
+  char *label;
+  PstPgSnapshot *snapshot;
+  GPtrArray *members; /* PstPgRelations */
+  GArray *columns;    /* PstPgColumns */
+  GString *select_list;
+  PstPgPlan *plan;
+};
+
+G_DEFINE_FINAL_TYPE (PstPgSource, pst_pg_source, PST_TYPE_SOURCE)
+
+static const PstSourceInfo *
+pst_pg_source_get_info (PstSource *source)
+{
+  return &PST_PG_SOURCE (source)->info;
+}
+
+static gboolean
+pst_pg_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
+                    GError **error)
+{
+  pst_pg_plan_cut (PST_PG_SOURCE (source)->plan, part_bytes, parts);
+  return TRUE;
+}
+
+static guint
+pst_pg_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *cancellable)
+{
+  return pst_pg_snapshot_grow (PST_PG_SOURCE (source)->snapshot, n_wanted, cancellable);
+}
+
+static PstReader *
+pst_pg_source_open_part (PstSource *source, const PstPart *part, const PstReadLimits *limits,
+                         GCancellable *cancellable, GError **error)
+{
+  PstPgSource *self = PST_PG_SOURCE (source);
+  g_autofree char *select = pst_pg_plan_format_select (self->plan, part, self->select_list->str);
+
+  return pst_pg_reader_new (self->snapshot, select, self->info.schema, (PstPgColumn *) self->columns->data,
+                            limits, cancellable, error);
+}
+
+static char *
+pst_pg_source_describe_unit (PstSource *source, guint unit)
+{
+  return g_strdup (PST_PG_SOURCE (source)->label);
+}
+
+static void
+pst_pg_source_finalize (GObject *object)
+{
+  PstPgSource *self = PST_PG_SOURCE (object);
+
+  g_clear_pointer (&self->snapshot, pst_pg_snapshot_free);
+  g_clear_pointer (&self->plan, pst_pg_plan_free);
+  g_clear_pointer (&self->members, g_ptr_array_unref);
+  g_array_unref (self->columns);
+  g_string_free (self->select_list, TRUE);
+  pst_schema_unref (self->info.schema);
+  g_free (self->label);
+  G_OBJECT_CLASS (pst_pg_source_parent_class)->finalize (object);
+}
+
+static void
+pst_pg_source_class_init (PstPgSourceClass *klass)
+{
+  PstSourceClass *source_class = PST_SOURCE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_pg_source_finalize;
+  source_class->get_info = pst_pg_source_get_info;
+  source_class->plan = pst_pg_source_plan;
+  source_class->reserve_readers = pst_pg_source_reserve_readers;
+  source_class->open_part = pst_pg_source_open_part;
+  source_class->describe_unit = pst_pg_source_describe_unit;
+}
+
+static void
+pst_pg_source_init (PstPgSource *self)
+{
+  self->info = (PstSourceInfo){
+    .schema = pst_schema_new (), .max_readers = 1, .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE
+  };
+  self->columns = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));
+  self->select_list = g_string_new (NULL);
+}
+
+/* A query's columns go by number, because their names need not differ. */
+static char *
+refer_to_column (const PstPgSource *self, guint index, gboolean is_query)
+{
+  GString *reference = g_string_new (NULL);
+
+  if (is_query)
+    g_string_printf (reference, "c%u", index);
+  else
+    pst_sql_append_identifier (reference, self->info.schema->fields[index].name);
+  return g_string_free (reference, FALSE);
+}
+
+static gboolean
+describe_columns (PstPgSource *self, PstPgConnection *leader, const char *select,
+                  const PstSelection *selection, PstPgServerFacts *facts, GCancellable *cancellable,
+                  GError **error)
+{
+  PstPgTypeOptions options = { .target_is_text = selection->target_is_text };
+
+  if (!pst_pg_catalog_get_facts (leader, facts, cancellable, error))
+    return FALSE;
+  options.money_scale = facts->money_scale;
+  if (!pst_pg_catalog_describe (leader, select, self->members, &options, self->info.schema, self->columns,
+                                cancellable, error))
+    return FALSE;
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      g_autofree char *reference = refer_to_column (self, i, selection->query != NULL);
+
+      g_string_append (self->select_list, i > 0 ? ", " : "");
+      pst_pg_column_append_fetch (&g_array_index (self->columns, PstPgColumn, i), reference,
+                                  self->select_list);
+    }
+  return TRUE;
+}
+
+static gboolean
+open_query (PstPgSource *self, PstPgAddress *address, PstPgConnection *leader, const PstSelection *selection,
+            GCancellable *cancellable, GError **error)
+{
+  gboolean has_escapes =
+      g_strcmp0 (PQparameterStatus (leader->pq, "standard_conforming_strings"), "off") == 0;
+  g_autofree char *enclosed = pst_pg_query_enclose (selection->query, has_escapes, error);
+  g_autoptr (GString) from = g_string_new (enclosed);
+  PstPgServerFacts facts;
+
+  if (enclosed == NULL)
+    {
+      pst_pg_connection_close (leader);
+      return FALSE;
+    }
+  self->label = g_strdup (_("the query"));
+  self->members = g_ptr_array_new ();
+  self->snapshot = pst_pg_snapshot_new (address, leader, "", "", enclosed, cancellable, error);
+  if (self->snapshot == NULL ||
+      !describe_columns (self, leader, enclosed, selection, &facts, cancellable, error))
+    return FALSE;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      g_autofree char *reference = refer_to_column (self, i, TRUE);
+
+      g_string_append_printf (from, "%s%s", i == 0 ? " query (" : ", ", reference);
+    }
+  self->plan = pst_pg_plan_new_whole (g_string_append_c (from, ')')->str);
+  return pst_pg_snapshot_seal (self->snapshot, "", FALSE, cancellable, error);
+}
+
+/* Statistics may be missing or old, and do not show how large TOASTed values are. */
+static gboolean
+estimate_sizes (PstPgSource *self, PstPgConnection *leader, guint page_bytes, GCancellable *cancellable,
+                GError **error)
+{
+  g_autoptr (GString) sql = g_string_new ("SELECT pg_catalog.count(*), pg_catalog.sum(0::pg_catalog.int8");
+  guint n_pages = 0;
+  g_autofree char *sample = pst_pg_plan_format_sample (self->plan, &n_pages);
+  PstPgDensity density = { 0 };
+  gsize slot_bytes = 0;
+  PstPart total;
+
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      PstStorage storage = pst_type_get_storage (self->info.schema->fields[i].type);
+      g_autofree char *reference = refer_to_column (self, i, FALSE);
+
+      slot_bytes += pst_storage_get_width (storage);
+      if (storage != PST_STORAGE_VIEW)
+        continue;
+      g_string_append (sql, " + COALESCE(");
+      pst_pg_column_append_size (&g_array_index (self->columns, PstPgColumn, i), reference, sql);
+      g_string_append (sql, ", 0)");
+    }
+  if (n_pages > 0)
+    {
+      g_autoptr (PGresult) sums = NULL;
+
+      g_string_append_printf (sql, ") FROM %s", sample);
+      sums = pst_pg_connection_run (leader, sql->str, cancellable, error);
+      if (sums == NULL)
+        return FALSE;
+      density.n_rows = (double) pst_pg_result_get_integer (sums, 0, 0) / n_pages;
+      density.size_bytes =
+          (double) pst_pg_result_get_integer (sums, 0, 1) / n_pages + density.n_rows * (double) slot_bytes;
+    }
+  pst_pg_plan_estimate (self->plan, density, slot_bytes, page_bytes);
+  total = pst_pg_plan_get_total (self->plan);
+  self->info.n_rows = total.n_rows;
+  self->info.size_bytes = total.size_bytes;
+  return TRUE;
+}
+
+/* In a view, a query or a foreign table, the zone and currency can change which
+ * values there are, and the planner should have its way. For stored rows they
+ * change only the spelling, and anything but a plain scan is a waste. */
+static char *
+choose_settings (const PstPgSource *self, int server_version, const PstPgServerFacts *facts)
+{
+  if (self->members->len == 0 || pst_pg_members_include_foreign (self->members))
+    return g_strdup ("");
+  return g_strconcat ("SET LOCAL TimeZone = 'UTC'; SET LOCAL max_parallel_workers_per_gather = 0;",
+                      facts->money_scale == 2 ? "SET LOCAL lc_monetary = 'C';" : "",
+                      server_version >= 110000 ? "SET LOCAL jit = off;" : "",
+                      pst_pg_plan_uses_ranges (self->plan) ? "SET LOCAL enable_seqscan = off;" : "", NULL);
+}
+
+/* Before version 13, LOCK asks for rights on every child. */
+static char *
+format_lock (const PstPgRelation *relation, int server_version)
+{
+  if (!relation->is_readable || (relation->kind != 'r' && relation->kind != 'p'))
+    return g_strdup ("");
+  return g_strdup_printf ("LOCK %s%s IN ACCESS SHARE MODE", server_version < 130000 ? "ONLY " : "",
+                          relation->name);
+}
+
+static gboolean
+open_relation (PstPgSource *self, PstPgAddress *address, PstPgConnection *leader,
+               const PstSelection *selection, const PstPgRelation *relation, GCancellable *cancellable,
+               GError **error)
+{
+  int version = PQserverVersion (leader->pq);
+  g_autofree char *select = g_strconcat ("SELECT * FROM ", relation->name, NULL);
+  g_autofree char *lock = format_lock (relation, version);
+  g_autofree char *settings = NULL;
+  PstPgServerFacts facts;
+
+  /* Without row security, a policy that would hide rows raises an error instead. */
+  self->label = g_strdup (relation->label);
+  if (!(self->snapshot = pst_pg_snapshot_new (address, leader, "SET LOCAL row_security = off;", lock, select,
+                                              cancellable, error)) ||
+      !(self->members = pst_pg_catalog_list_members (leader, relation, cancellable, error)) ||
+      !describe_columns (self, leader, select, selection, &facts, cancellable, error))
+    return FALSE;
+
+  /* Older servers would scan the whole table for each range. */
+  self->plan = pst_pg_plan_new (relation, self->members, version >= 140000);
+  self->info.max_readers = pst_pg_plan_is_divisible (self->plan) && facts.can_export_snapshot ? 0 : 1;
+  settings = choose_settings (self, version, &facts);
+  return pst_pg_snapshot_seal (self->snapshot, settings, self->info.max_readers != 1, cancellable, error) &&
+         estimate_sizes (self, leader, facts.page_bytes, cancellable, error);
+}
+
+PstSource *
+pst_pg_source_new (PstPgAddress *address, PstPgConnection *connection, const PstSelection *selection,
+                   const PstPgRelation *relation, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstPgSource) self = g_object_new (PST_TYPE_PG_SOURCE, NULL);
+
+  if (relation != NULL ? !open_relation (self, address, connection, selection, relation, cancellable, error)
+                       : !open_query (self, address, connection, selection, cancellable, error))
+    return NULL;
+  return PST_SOURCE (g_steal_pointer (&self));
+}
