@@ -10,6 +10,13 @@ formats_sources = files(
   # Parquet reader
 
   # Parquet writer
+  'parquet/pst-parquet-bounds.c',
+  'parquet/pst-parquet-chunk-writer.c',
+  'parquet/pst-parquet-encoder.c',
+  'parquet/pst-parquet-footer-writer.c',
+  'parquet/pst-parquet-indexer.c',
+  'parquet/pst-parquet-leaf.c',
+  'parquet/pst-parquet-pages.c',
 )
 
 formats_kernels = files(
@@ -20,6 +27,9 @@ formats_kernels = files(
   # Parquet reader
 
   # Parquet writer
+  'parquet/pst-parquet-bounds-kernels.c',
+  'parquet/pst-parquet-indexer-kernels.c',
+  'parquet/pst-parquet-pack-kernels.c',
 )
 
 formats_deps = [
