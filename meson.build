@@ -67,4 +67,5 @@ subdir('po')
 
 if get_option('tests')
   subdir('tests')
+  subdir('build-aux/benchmark')
 endif

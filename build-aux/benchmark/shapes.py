@@ -4,6 +4,7 @@ At scale 1 each is 400 to 800 MB as CSV. None holds an empty string, which the p
 """
 
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -77,7 +78,7 @@ def lineitem(scale: float, random: Generator) -> Iterator[pa.RecordBatch]:
     """TPC-H's largest table. The specification fixes its rows, so the seed plays no part."""
     with tempfile.TemporaryDirectory() as folder:
         options = [f"--scale-factor={scale}", "--tables=lineitem", f"--output-dir={folder}", "--quiet"]
-        subprocess.run(["tpchgen-cli", "parquet", *options], check=True)
+        subprocess.run([Path(sys.executable).with_name("tpchgen-cli"), "parquet", *options], check=True)
         for batch in pq.ParquetFile(Path(folder, "lineitem.parquet")).iter_batches():
             fields = [(f.name, pa.string() if f.type == pa.string_view() else f.type) for f in batch.schema]
             yield batch.cast(pa.schema(fields))

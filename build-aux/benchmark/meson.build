@@ -1,0 +1,1 @@
+executable('discard-copy', 'discard-copy.c', dependencies: [base_dep, dependency('libpq')])

@@ -1,0 +1,1 @@
+"""Peers that are Python libraries, a module each. What a module does on import is not timed."""

@@ -1,0 +1,22 @@
+import duckdb
+
+# Row order is given up, which is DuckDB's own advice for large copies.
+connection = duckdb.connect(config={"preserve_insertion_order": False, "autoinstall_known_extensions": False})
+connection.execute("SET enable_progress_bar = false")
+
+
+def copy(query: str, source: str, target: str, options: str, n_jobs: int) -> None:
+    connection.execute(f"SET threads = {n_jobs}")
+    connection.execute(f"COPY ({query}) TO $target ({options})", {"source": source, "target": target})
+
+
+def parquet_options(codec: str) -> str:
+    return f"FORMAT parquet, COMPRESSION {'uncompressed' if codec == 'none' else codec}"
+
+
+def csv_to_parquet(source: str, target: str, codec: str, n_jobs: int) -> None:
+    copy("FROM read_csv($source)", source, target, parquet_options(codec), n_jobs)
+
+
+def parquet_to_csv(source: str, target: str, codec: str, n_jobs: int) -> None:
+    copy("FROM read_parquet($source)", source, target, "FORMAT csv", n_jobs)

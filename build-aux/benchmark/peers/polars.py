@@ -1,0 +1,17 @@
+"""The streaming engine, free to reorder rows. POLARS_MAX_THREADS carries n_jobs."""
+
+from typing import Literal
+
+import polars as pl
+
+
+def csv_to_parquet(
+    source: str, target: str, codec: Literal["snappy", "lz4", "zstd", "gzip", "none"], n_jobs: int
+) -> None:
+    pl.scan_csv(source, try_parse_dates=True).sink_parquet(
+        target, compression="uncompressed" if codec == "none" else codec, maintain_order=False
+    )
+
+
+def parquet_to_csv(source: str, target: str, codec: str, n_jobs: int) -> None:
+    pl.scan_parquet(source).sink_csv(target, maintain_order=False)

@@ -1,0 +1,16 @@
+"""What the benchmark can measure. To add a work, write a function like these and list it."""
+
+from collections.abc import Callable
+
+from benchmark.contest import Bench
+from benchmark.report import Section
+from benchmark.works import blob, files, memory, postgresql
+
+WORKS: dict[str, Callable[[Bench], Section]] = {
+    "csv-to-parquet": files.csv_to_parquet,
+    "parquet-to-csv": files.parquet_to_csv,
+    "postgresql-to-parquet": postgresql.to_parquet,
+    "blob-upload": blob.upload,
+    "blob-download": blob.download,
+    "memory": memory.at_two_sizes,
+}
