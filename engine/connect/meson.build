@@ -1,7 +1,10 @@
 connect_sources = files(
   'pst-blocking.c',
+  'pst-cancel.c',
   'pst-connector.c',
   'pst-database.c',
+  'pst-fetch.c',
+  'pst-http.c',
   'pst-remote-input.c',
   'pst-retry.c',
   'pst-source.c',
@@ -9,7 +12,7 @@ connect_sources = files(
   'pst-store.c',
 )
 
-connect_deps = [core_dep]
+connect_deps = [core_dep, dependency('libsoup-3.0', version: '>= 3.2')]
 
 connect_lib = static_library('pst-connect', connect_sources, dependencies: connect_deps)
 connect_dep = declare_dependency(link_with: connect_lib, dependencies: connect_deps)

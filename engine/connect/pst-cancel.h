@@ -1,0 +1,17 @@
+#pragma once
+
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+/* Cancels @child along with @parent, which may be NULL, until the result is
+ * passed to g_cancellable_disconnect (@parent, ...). */
+gulong pst_cancellable_link (GCancellable *parent, GCancellable *child);
+
+/* Cancels @cancellable after that time, from a thread of its own, until the deadline is freed. */
+typedef GSource PstDeadline;
+
+PstDeadline *pst_deadline_new (GCancellable *cancellable, guint timeout_ms);
+void pst_deadline_free (PstDeadline *deadline);
+
+G_END_DECLS

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/pst-error.h"
+
+#include <libsoup/soup.h>
+
+G_BEGIN_DECLS
+
+/* Kept-alive connections to one service, for any number of threads. TLS is
+ * verified, no redirect is followed, and no reply is decompressed. It honours
+ * https_proxy, http_proxy, no_proxy and SSL_CERT_FILE. */
+typedef struct _PstHttpClient PstHttpClient;
+
+typedef struct
+{
+  SoupMessage *message; /* used once; holds the status and the reply's headers afterwards */
+  GBytes *body;         /* or NULL; not owned */
+  /* If set, a successful reply of just this length goes here and not into `reply`. */
+  guint8 *into;
+  gsize into_bytes;
+
+  GBytes *reply;
+  gboolean was_resent; /* the server may have seen the request twice */
+} PstHttpExchange;
+
+/* Loads nothing and contacts nobody. */
+PstHttpClient *pst_http_client_new (void);
+void pst_http_client_free (PstHttpClient *client);
+
+/* Makes one attempt, and succeeds on any whole reply, whatever its status. A
+ * failure of the network is PST_ERROR_TRANSIENT, though only for a few seconds
+ * if the service has never answered. Messages name the host and no more. */
+gboolean pst_http_send (PstHttpClient *client, PstHttpExchange *exchange, GCancellable *cancellable,
+                        GError **error);
+
+void pst_http_exchange_clear (PstHttpExchange *exchange);
+
+gboolean pst_http_status_is_transient (guint status);
+gboolean pst_host_is_loopback (const char *host);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PstHttpExchange, pst_http_exchange_clear)
+
+G_END_DECLS
