@@ -6,5 +6,9 @@
 
 const PstConnector *const pst_connectors[] = {
   &pst_pg_connector,
+#include "connectors/azure-storage/pst-azure-storage.h"
+
+const PstConnector *const pst_connectors[] = {
+  &pst_azure_storage_connector,
   NULL,
 };

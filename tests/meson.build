@@ -4,6 +4,7 @@ unit_tests = [
   'core/test-print',
 
   # connect
+  'connect/test-store',
 
   # formats: compression and the Parquet writer
   'formats/test-codec',
@@ -13,6 +14,7 @@ unit_tests = [
   # formats: the CSV reader
 
   # connectors: Azure Storage
+  'connectors/test-azure-storage',
 
   # connectors: databases
 

@@ -1,0 +1,11 @@
+connectors_sources += files(
+  'pst-azure-storage.c',
+  'pst-blob-account.c',
+  'pst-blob-address.c',
+  'pst-blob-request.c',
+  'pst-blob-signing.c',
+  'pst-blob-upload.c',
+  'pst-blob-xml.c',
+)
+
+connectors_deps += dependency('libcrypto', version: '>= 3.0')

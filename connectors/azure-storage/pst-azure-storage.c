@@ -1,0 +1,250 @@
+#include "config.h"
+
+#include "connectors/azure-storage/pst-azure-storage.h"
+
+#include "connectors/azure-storage/pst-blob-address.h"
+#include "connectors/azure-storage/pst-blob-upload.h"
+#include "connectors/azure-storage/pst-blob-xml.h"
+
+#include <glib/gi18n-lib.h>
+
+G_DECLARE_FINAL_TYPE (PstBlobStore, pst_blob_store, PST, BLOB_STORE, PstStore)
+
+struct _PstBlobStore
+{
+  PstStore parent;
+  PstBlobService service;
+};
+
+G_DEFINE_FINAL_TYPE (PstBlobStore, pst_blob_store, PST_TYPE_STORE)
+
+static const PstBlobService *
+get_service (PstStore *store)
+{
+  return &PST_BLOB_STORE (store)->service;
+}
+
+static char *
+blob_describe (PstStore *store, const char *name)
+{
+  return pst_blob_describe (get_service (store), name);
+}
+
+/* Sends a request for which a missing blob, unlike a missing container, is an answer. */
+static gboolean
+send_if_present (PstBlobRequest *request, gboolean *is_present, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  *is_present = pst_blob_request_send (request, cancellable, &failure);
+  if (*is_present || (g_error_matches (failure, PST_ERROR, PST_ERROR_NOT_FOUND) &&
+                      !pst_blob_request_failed_with (request, "ContainerNotFound")))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+static gboolean
+blob_stat (PstStore *store, const char *name, PstObject **object, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstBlobRequest) request = pst_blob_request_new (get_service (store), "HEAD", name, NULL);
+  gboolean is_present = FALSE;
+  const char *is_folder;
+  const char *version;
+  const char *length;
+  guint64 size_bytes;
+
+  *object = NULL;
+  if (strchr (name, '/') != NULL && !send_if_present (request, &is_present, cancellable, error))
+    return FALSE;
+  is_folder = pst_blob_request_get_reply_header (request, "x-ms-meta-hdi_isfolder");
+  if (!is_present || (is_folder != NULL && g_ascii_strcasecmp (is_folder, "true") == 0))
+    return TRUE;
+
+  version = pst_blob_request_get_reply_header (request, "ETag");
+  length = pst_blob_request_get_reply_header (request, "Content-Length");
+  if (version == NULL || length == NULL ||
+      !g_ascii_string_to_unsigned (length, 10, 0, G_MAXINT64, &size_bytes, NULL))
+    return pst_blob_fail (get_service (store), name, PST_ERROR_MALFORMED,
+                          _("The server gives no size or no ETag, so it is not Blob storage"), error);
+  *object = pst_object_new (name, size_bytes, version);
+  return TRUE;
+}
+
+static char *
+make_list_query (const char *prefix, gboolean is_recursive, const char *marker)
+{
+  GString *query = g_string_new ("restype=container&comp=list&include=metadata");
+
+  if (*prefix != '\0')
+    {
+      g_string_append_uri_escaped (g_string_append (query, "&prefix="), prefix, NULL, FALSE);
+      g_string_append (query, "%2F");
+    }
+  if (!is_recursive)
+    g_string_append (query, "&delimiter=%2F");
+  if (marker != NULL)
+    g_string_append_uri_escaped (g_string_append (query, "&marker="), marker, NULL, FALSE);
+  return g_string_free (query, FALSE);
+}
+
+static gboolean
+blob_list (PstStore *store, const char *folder, gboolean is_recursive, char **cursor, GPtrArray *objects,
+           GCancellable *cancellable, GError **error)
+{
+  const PstBlobService *service = get_service (store);
+  g_autofree char *container = g_strndup (folder, strcspn (folder, "/"));
+  const char *prefix = folder + strlen (container);
+  g_autofree char *query = make_list_query (prefix + (*prefix == '/'), is_recursive, *cursor);
+  g_autoptr (PstBlobRequest) request = pst_blob_request_new (service, "GET", container, query);
+  g_autoptr (GError) failure = NULL;
+  g_autofree char *next_marker = NULL;
+
+  request->name = folder;
+  if (!pst_blob_request_send (request, cancellable, error))
+    return FALSE;
+  if (!pst_blob_parse_listing (request->http.reply, container, objects, &next_marker, &failure))
+    return pst_blob_fail (service, folder, failure->code, failure->message, error);
+  if (next_marker != NULL && g_strcmp0 (next_marker, *cursor) == 0)
+    return pst_blob_fail (service, folder, PST_ERROR_MALFORMED,
+                          _("The listing repeats the same page"), error);
+  g_free (*cursor);
+  *cursor = g_steal_pointer (&next_marker);
+  return TRUE;
+}
+
+/* A cache on the way may ignore If-Match, so the reply's own version counts too. */
+static gboolean
+has_changed (PstBlobRequest *request, const PstObject *object)
+{
+  guint status = pst_blob_request_get_status (request);
+  const char *version = pst_blob_request_get_reply_header (request, "ETag");
+
+  if (SOUP_STATUS_IS_SUCCESSFUL (status))
+    return version != NULL && !g_str_equal (version, object->version);
+  return status == SOUP_STATUS_PRECONDITION_FAILED || status == SOUP_STATUS_NOT_FOUND ||
+         status == SOUP_STATUS_REQUESTED_RANGE_NOT_SATISFIABLE;
+}
+
+static gboolean
+is_range_as_asked (PstBlobRequest *request, const PstObject *object, guint64 offset, gsize length)
+{
+  goffset first;
+  goffset last;
+  goffset total;
+
+  if (!soup_message_headers_get_content_range (soup_message_get_response_headers (request->http.message),
+                                               &first, &last, &total))
+    return length == object->size_bytes;
+  return (guint64) first == offset && (guint64) last == offset + length - 1 &&
+         (guint64) total == object->size_bytes;
+}
+
+static gboolean
+blob_read (PstStore *store, const PstObject *object, guint64 offset, guint8 *into, gsize length,
+           GCancellable *cancellable, GError **error)
+{
+  const PstBlobService *service = get_service (store);
+  g_autoptr (PstBlobRequest) request = pst_blob_request_new (service, "GET", object->name, NULL);
+  gboolean is_read;
+
+  if (length == 0)
+    return TRUE;
+  soup_message_headers_set_range (soup_message_get_request_headers (request->http.message), (goffset) offset,
+                                  (goffset) (offset + length - 1));
+  pst_blob_request_set_header (request, "If-Match", object->version);
+  request->http.into = into;
+  request->http.into_bytes = length;
+  is_read = pst_blob_request_send (request, cancellable, error);
+
+  if (has_changed (request, object))
+    {
+      g_clear_error (error);
+      return pst_blob_fail (service, object->name, PST_ERROR_CHANGED,
+                            _("The blob was changed or deleted while it was being read; run the copy again"),
+                               error);
+    }
+  if (is_read && !is_range_as_asked (request, object, offset, length))
+    return pst_blob_fail (service, object->name, PST_ERROR_TRANSIENT,
+                          _("The server sent another range than the one asked for"), error);
+  return is_read;
+}
+
+static PstUpload *
+blob_begin_upload (PstStore *store, const char *name, gboolean replaces, GCancellable *cancellable,
+                   GError **error)
+{
+  return pst_blob_upload_begin (store, get_service (store), name, replaces, cancellable, error);
+}
+
+static gboolean
+blob_remove (PstStore *store, const char *name, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstBlobRequest) request = pst_blob_request_new (get_service (store), "DELETE", name, NULL);
+  gboolean was_present;
+
+  return send_if_present (request, &was_present, cancellable, error);
+}
+
+static void
+pst_blob_store_finalize (GObject *object)
+{
+  PstBlobStore *self = PST_BLOB_STORE (object);
+
+  pst_http_client_free (self->service.http);
+  pst_blob_account_free (self->service.account);
+  G_OBJECT_CLASS (pst_blob_store_parent_class)->finalize (object);
+}
+
+static void
+pst_blob_store_class_init (PstBlobStoreClass *klass)
+{
+  PstStoreClass *store_class = PST_STORE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_blob_store_finalize;
+  store_class->traits = (PstStoreTraits){
+    .is_remote = TRUE,
+    .max_block_bytes = PST_BLOB_MAX_BLOCK_BYTES,
+    .max_blocks = PST_BLOB_MAX_BLOCKS,
+  };
+  store_class->describe = blob_describe;
+  store_class->stat = blob_stat;
+  store_class->list = blob_list;
+  store_class->read = blob_read;
+  store_class->begin_upload = blob_begin_upload;
+  store_class->remove = blob_remove;
+}
+
+static void
+pst_blob_store_init (PstBlobStore *self)
+{
+  self->service.http = pst_http_client_new ();
+}
+
+static gboolean
+accepts (const char *address)
+{
+  g_auto (GStrv) environment = g_get_environ ();
+
+  return pst_blob_address_is_known (address, environment);
+}
+
+static PstStore *
+open_store (const char *address, char **path, GError **error)
+{
+  g_auto (GStrv) environment = g_get_environ ();
+  PstBlobAccount *account = pst_blob_address_resolve (address, environment, path, error);
+  PstBlobStore *self;
+
+  if (account == NULL)
+    return NULL;
+  self = g_object_new (pst_blob_store_get_type (), NULL);
+  self->service.account = account;
+  return PST_STORE (self);
+}
+
+const PstConnector pst_azure_storage_connector = {
+  .name = "azure-storage",
+  .accepts = accepts,
+  .open_store = open_store,
+};

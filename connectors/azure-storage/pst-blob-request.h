@@ -1,0 +1,46 @@
+#pragma once
+
+#include "connect/pst-http.h"
+#include "connectors/azure-storage/pst-blob-account.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  PstBlobAccount *account;
+  PstHttpClient *http;
+} PstBlobService;
+
+/* One attempt at one operation of the REST interface. */
+typedef struct
+{
+  const PstBlobService *service;
+  const char *name; /* what messages call it; not owned */
+  PstHttpExchange http;
+} PstBlobRequest;
+
+/* @name is CONTAINER or CONTAINER/BLOB, and outlives the request. @query is encoded, or NULL. */
+PstBlobRequest *pst_blob_request_new (const PstBlobService *service, const char *method, const char *name,
+                                      const char *query);
+void pst_blob_request_free (PstBlobRequest *request);
+
+void pst_blob_request_set_header (PstBlobRequest *request, const char *name, const char *value);
+
+/* Adds a checksum of the body, signs and sends. Fails unless the service reports success. */
+gboolean pst_blob_request_send (PstBlobRequest *request, GCancellable *cancellable, GError **error);
+
+/* Of the reply: 0 and NULL if there was none. */
+guint pst_blob_request_get_status (PstBlobRequest *request);
+const char *pst_blob_request_get_reply_header (PstBlobRequest *request, const char *name);
+gboolean pst_blob_request_failed_with (PstBlobRequest *request, const char *error_code);
+
+/* The address of @name without its credential. */
+char *pst_blob_describe (const PstBlobService *service, const char *name);
+
+/* Sets @error to the address of @name and @cause, and returns FALSE. */
+gboolean pst_blob_fail (const PstBlobService *service, const char *name, PstErrorCode code, const char *cause,
+                        GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstBlobRequest, pst_blob_request_free)
+
+G_END_DECLS
