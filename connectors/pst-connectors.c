@@ -2,13 +2,11 @@
 
 #include "connectors/pst-connectors.h"
 
+#include "connectors/azure-storage/pst-azure-storage.h"
 #include "connectors/postgresql/pst-pg-database.h"
 
 const PstConnector *const pst_connectors[] = {
   &pst_pg_connector,
-#include "connectors/azure-storage/pst-azure-storage.h"
-
-const PstConnector *const pst_connectors[] = {
   &pst_azure_storage_connector,
   NULL,
 };
