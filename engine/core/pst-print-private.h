@@ -81,11 +81,4 @@ pst_print_sign (guint8 *out, gboolean is_negative)
   return out + is_negative;
 }
 
-PST_INLINE void
-pst_cells_end (const PstCells *cells, gsize row, guint8 *end)
-{
-  *end = cells->terminator;
-  cells->cursors[row] = end + 1;
-}
-
 G_END_DECLS

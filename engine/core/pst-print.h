@@ -38,6 +38,13 @@ typedef struct
 #define PST_CELLS_FOREACH(row, mask) \
   for (guint64 rest_ = (mask), row; rest_ != 0 && ((row) = __builtin_ctzll (rest_), TRUE); rest_ &= rest_ - 1)
 
+static inline void
+pst_cells_end (const PstCells *cells, gsize row, guint8 *end)
+{
+  *end = cells->terminator;
+  cells->cursors[row] = end + 1;
+}
+
 /* @type is not stored as views. All n_rows @values are read, wanted or not. */
 void pst_print_cells (PstType type, gconstpointer values, const PstCells *cells);
 

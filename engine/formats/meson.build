@@ -6,6 +6,10 @@ formats_sources = files(
   # CSV reader
 
   # CSV writer
+  'csv/pst-csv-encoder.c',
+  'csv/pst-csv-writer-cache.c',
+  'csv/pst-csv-writer-charset.c',
+  'csv/pst-csv-writer-lines.c',
 
   # Parquet reader
 
@@ -23,6 +27,7 @@ formats_kernels = files(
   # CSV reader
 
   # CSV writer
+  'csv/pst-csv-writer-kernels.c',
 
   # Parquet reader
 
