@@ -12,6 +12,14 @@ formats_sources = files(
   'csv/pst-csv-writer-lines.c',
 
   # Parquet reader
+  'parquet/pst-parquet-read-arrow.c',
+  'parquet/pst-parquet-read-column.c',
+  'parquet/pst-parquet-read-decoder.c',
+  'parquet/pst-parquet-read-footer.c',
+  'parquet/pst-parquet-read-pages.c',
+  'parquet/pst-parquet-read-types.c',
+  'parquet/pst-parquet-reader.c',
+  'parquet/pst-thrift-reader.c',
 
   # Parquet writer
   'parquet/pst-parquet-bounds.c',
@@ -30,6 +38,9 @@ formats_kernels = files(
   'csv/pst-csv-writer-kernels.c',
 
   # Parquet reader
+  'parquet/pst-parquet-read-convert-kernels.c',
+  'parquet/pst-parquet-read-decode-kernels.c',
+  'parquet/pst-snappy-decoder-kernels.c',
 
   # Parquet writer
   'parquet/pst-parquet-bounds-kernels.c',
@@ -39,6 +50,7 @@ formats_kernels = files(
 
 formats_deps = [
   core_dep,
+  dependency('libbrotlidec'),
   dependency('libdeflate'),
   dependency('liblz4'),
   dependency('libzstd'),

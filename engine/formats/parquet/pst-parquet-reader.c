@@ -1,0 +1,302 @@
+/* How many rows make a batch is known only after their text has been read. So
+ * the number is estimated from the batch before, and the text columns go first,
+ * each with a budget. One that meets unusually long values stops early, and
+ * those before it take their surplus rows back. */
+
+#include "config.h"
+
+#include "formats/parquet/pst-parquet.h"
+
+#include "formats/parquet/pst-parquet-read-column.h"
+
+/* A part that is no longer than this in the file is fetched with one read. */
+#define MAX_SMALL_PART_BYTES (2 * PST_MIB)
+
+#define MIN_FETCH_BYTES (8 * PST_KIB)
+#define MAX_FETCH_BYTES (64 * PST_KIB)
+
+typedef struct
+{
+  PstTableFile parent;
+  PstParquetFooter footer;
+  gsize fixed_row_bytes; /* without text */
+  guint n_view_columns;
+} File;
+
+typedef struct
+{
+  PstParquetColumn column;
+  gsize mean_text_bytes; /* per row, lately */
+  gsize n_rows;          /* read for this batch */
+  gsize text_bytes;
+} Lane;
+
+typedef struct
+{
+  PstInput parent;
+  PstInput *input;
+  PstBuffer *buffer;
+  guint64 start;
+  guint64 end;
+} SmallPart;
+
+typedef struct
+{
+  PstReader parent;
+  const File *file;
+  PstInput *input;
+  SmallPart small; /* stands in for the input if it has one */
+  PstReadLimits limits;
+  guint64 next_group;
+  guint64 end_group;
+  guint64 n_group_rows; /* still to be read */
+  Lane *lanes;
+} Reader;
+
+static const PstParquetChunk *
+get_chunk (const File *file, guint64 group, guint column)
+{
+  return &g_array_index (file->footer.chunks, PstParquetChunk,
+                         group * file->parent.schema->n_fields + column);
+}
+
+static gboolean
+small_part_read (PstInput *input, guint64 offset, guint8 *into, gsize length, gsize *n_read,
+                 GCancellable *cancellable, GError **error)
+{
+  SmallPart *self = (SmallPart *) input;
+
+  if (self->buffer == NULL)
+    {
+      self->buffer = pst_buffer_new (self->end - self->start);
+      if (!pst_parquet_read_range (self->input, self->start, self->buffer->data, self->end - self->start,
+                                   cancellable, error))
+        return FALSE;
+    }
+  memcpy (into, self->buffer->data + (offset - self->start), length);
+  *n_read = length;
+  return TRUE;
+}
+
+static void
+begin_group (Reader *self)
+{
+  const File *file = self->file;
+  guint n_columns = file->parent.schema->n_fields;
+  gsize fetch_bytes = CLAMP (self->limits.reader_bytes / 4 / n_columns, MIN_FETCH_BYTES, MAX_FETCH_BYTES);
+  PstInput *input = self->small.input != NULL ? &self->small.parent : self->input;
+
+  self->n_group_rows = g_array_index (file->footer.group_rows, guint64, self->next_group);
+  for (guint i = 0; i < n_columns; i++)
+    {
+      const PstParquetChunk *chunk = get_chunk (file, self->next_group, i);
+      const PstParquetReadLeaf *leaf = &file->footer.leaves[i];
+
+      pst_parquet_column_clear (&self->lanes[i].column);
+      pst_parquet_column_init (&self->lanes[i].column, leaf, input, chunk, self->n_group_rows, fetch_bytes);
+      self->lanes[i].mean_text_bytes = leaf->is_view ? chunk->uncompressed_bytes / self->n_group_rows : 0;
+    }
+  self->next_group++;
+}
+
+static gsize
+estimate_rows (const Reader *self, guint n_columns)
+{
+  gsize row_bytes = self->file->fixed_row_bytes;
+  gsize n_rows;
+
+  for (guint i = 0; i < n_columns; i++)
+    row_bytes += self->lanes[i].mean_text_bytes;
+  n_rows = CLAMP (self->limits.batch_bytes / row_bytes, 1, self->limits.batch_rows);
+
+  /* Kernels work on a word of the bitmap at a time. */
+  if (n_rows > 64)
+    n_rows -= n_rows % 64;
+  return MIN (n_rows, self->n_group_rows);
+}
+
+static gboolean
+read_lane (Reader *self, PstBatch *batch, guint index, gsize *n_rows, GCancellable *cancellable,
+           GError **error)
+{
+  Lane *lane = &self->lanes[index];
+  gsize expected_bytes = MIN (*n_rows * lane->mean_text_bytes, self->limits.batch_bytes);
+  gsize spare_bytes = self->limits.batch_bytes / 2 / MAX (self->file->n_view_columns, 1) + 1;
+  PstPlace *place;
+
+  if (pst_parquet_column_read (&lane->column, batch, &batch->columns[index], n_rows,
+                               expected_bytes + expected_bytes / 4 + spare_bytes, &lane->text_bytes,
+                               cancellable, error))
+    {
+      lane->n_rows = *n_rows;
+      return TRUE;
+    }
+  place = error != NULL ? pst_error_get_place (*error) : NULL;
+  if (place != NULL)
+    place->column = index;
+  return FALSE;
+}
+
+static gboolean
+reader_read (PstReader *base, PstBatch *batch, GCancellable *cancellable, GError **error)
+{
+  Reader *self = (Reader *) base;
+  const PstParquetReadLeaf *leaves = self->file->footer.leaves;
+  gsize n_rows;
+
+  if (self->n_group_rows == 0 && self->next_group == self->end_group)
+    return TRUE;
+  if (self->n_group_rows == 0)
+    begin_group (self);
+
+  n_rows = estimate_rows (self, batch->n_columns);
+  for (guint i = 0; i < batch->n_columns; i++)
+    if (leaves[i].is_view && !read_lane (self, batch, i, &n_rows, cancellable, error))
+      return FALSE;
+
+  batch->size_bytes = n_rows * self->file->fixed_row_bytes;
+  for (guint i = 0; i < batch->n_columns; i++)
+    {
+      Lane *lane = &self->lanes[i];
+
+      if (!leaves[i].is_view && !read_lane (self, batch, i, &n_rows, cancellable, error))
+        return FALSE;
+      lane->mean_text_bytes = (lane->text_bytes + lane->n_rows - 1) / lane->n_rows;
+      if (lane->n_rows > n_rows)
+        {
+          gsize returned_bytes =
+              pst_parquet_column_give_back (&lane->column, batch, &batch->columns[i], n_rows, lane->n_rows);
+
+          lane->text_bytes -= MIN (returned_bytes, lane->text_bytes);
+        }
+      batch->size_bytes += lane->text_bytes;
+    }
+  batch->n_rows = n_rows;
+  self->n_group_rows -= n_rows;
+  return TRUE;
+}
+
+static void
+reader_free (PstReader *base)
+{
+  Reader *self = (Reader *) base;
+
+  for (guint i = 0; i < self->file->parent.schema->n_fields; i++)
+    pst_parquet_column_clear (&self->lanes[i].column);
+  g_clear_pointer (&self->small.buffer, pst_buffer_unref);
+  pst_input_free (self->input);
+  g_free (self->lanes);
+  g_free (self);
+}
+
+static PstReader *
+file_open_part (PstTableFile *base, PstInput *input, const PstPart *part, const PstReadLimits *limits,
+                GError **error)
+{
+  const File *file = (File *) base;
+  SmallPart small = { .parent.read = small_part_read, .input = input, .start = G_MAXUINT64 };
+  Reader *self = g_new0 (Reader, 1);
+
+  g_assert (part->end <= file->footer.group_rows->len);
+
+  for (guint64 group = part->start; group < part->end; group++)
+    for (guint i = 0; i < base->schema->n_fields; i++)
+      {
+        const PstParquetChunk *chunk = get_chunk (file, group, i);
+
+        small.start = MIN (small.start, chunk->offset);
+        small.end = MAX (small.end, chunk->offset + chunk->stored_bytes);
+      }
+  if (small.end - small.start <= MIN (MAX_SMALL_PART_BYTES, limits->reader_bytes))
+    self->small = small;
+
+  self->parent.read = reader_read;
+  self->parent.free = reader_free;
+  self->file = file;
+  self->input = input;
+  self->limits = *limits;
+  self->next_group = part->start;
+  self->end_group = part->end;
+  self->lanes = g_new0 (Lane, base->schema->n_fields);
+  return &self->parent;
+}
+
+/* Text that is in a dictionary is underestimated. */
+static PstPart
+describe_group (const File *file, guint group, guint64 *stored_bytes)
+{
+  PstPart part = { .start = group,
+                   .end = group + 1,
+                   .n_rows = g_array_index (file->footer.group_rows, guint64, group) };
+
+  part.size_bytes = part.n_rows * file->fixed_row_bytes;
+  *stored_bytes = 0;
+  for (guint i = 0; i < file->parent.schema->n_fields; i++)
+    {
+      part.size_bytes += file->footer.leaves[i].is_view ? get_chunk (file, group, i)->uncompressed_bytes : 0;
+      *stored_bytes += get_chunk (file, group, i)->stored_bytes;
+    }
+  return part;
+}
+
+/* A part is a row group, or a run of those that are so small that one read fetches them all. */
+static void
+file_plan (PstTableFile *base, guint64 part_bytes, GArray *parts)
+{
+  const File *file = (File *) base;
+  guint64 run_stored_bytes = 0;
+
+  for (guint group = 0; group < file->footer.group_rows->len; group++)
+    {
+      guint64 stored_bytes;
+      PstPart part = describe_group (file, group, &stored_bytes);
+      PstPart *run = group > 0 ? &g_array_index (parts, PstPart, parts->len - 1) : NULL;
+
+      run_stored_bytes += stored_bytes;
+      if (run != NULL && run_stored_bytes <= MAX_SMALL_PART_BYTES / 2 &&
+          run->size_bytes + part.size_bytes <= part_bytes)
+        {
+          run->end = part.end;
+          run->n_rows += part.n_rows;
+          run->size_bytes += part.size_bytes;
+          continue;
+        }
+      g_array_append_val (parts, part);
+      run_stored_bytes = stored_bytes;
+    }
+}
+
+static void
+file_free (PstTableFile *base)
+{
+  pst_parquet_footer_clear (&((File *) base)->footer);
+  g_free (base);
+}
+
+PstTableFile *
+pst_parquet_open (PstInput *input, const PstFormatOptions *options, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstInput) owned_input = input;
+  File *file = g_new0 (File, 1);
+  g_autoptr (PstTableFile) base = &file->parent;
+
+  *base = (PstTableFile){ .plan = file_plan, .open_part = file_open_part, .free = file_free };
+  if (!pst_parquet_footer_read (&file->footer, owned_input, cancellable, error))
+    return NULL;
+
+  base->schema = file->footer.schema;
+  for (guint i = 0; i < base->schema->n_fields; i++)
+    {
+      file->fixed_row_bytes += file->footer.leaves[i].width;
+      file->n_view_columns += file->footer.leaves[i].is_view;
+    }
+  for (guint group = 0; group < file->footer.group_rows->len; group++)
+    {
+      guint64 stored_bytes;
+      PstPart part = describe_group (file, group, &stored_bytes);
+
+      base->n_rows += part.n_rows;
+      base->size_bytes += part.size_bytes;
+    }
+  return g_steal_pointer (&base);
+}
