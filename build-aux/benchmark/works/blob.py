@@ -28,7 +28,6 @@ RCLONES = {
         "--azureblob-disable-checksum",
         "--ignore-checksum",
         "--no-check-dest",
-        "--azureblob-no-check-container",
         "--azureblob-chunk-size=8M",
     ],
 }
