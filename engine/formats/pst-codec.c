@@ -9,9 +9,9 @@
 #include <snappy-c.h>
 #include <zstd.h>
 
-/* The fastest levels that stay within a tenth of the size that other tools' defaults give. */
-#define ZSTD_LEVEL 3
-#define GZIP_LEVEL 3
+/* The fastest levels that keep prose safely within a tenth of the size that the default levels give. */
+#define ZSTD_LEVEL 2
+#define GZIP_LEVEL 2
 
 static const struct
 {

@@ -17,7 +17,9 @@
 
 /* A dictionary pays while at most one in so many of a window's values is new. */
 #define VALUES_PER_NEW_ENTRY 5
+#define WIDE_VALUES_PER_NEW_ENTRY 2
 #define WINDOW_VALUES 2048
+#define MAX_WINDOW_VALUES (WINDOW_VALUES + PST_PARQUET_SLICE_ROWS)
 
 /* One that does not pay is given up at this size, or sooner if it has more than
  * its share when the row group's working memory is over the limit. */
@@ -398,34 +400,35 @@ end_dictionary (PstParquetChunkWriter *self)
     self->history->n_chunks_without_dictionary = N_CHUNKS_BETWEEN_TRIALS;
 
   self->uses_dictionary = FALSE;
-  self->pages.n_pages_to_pass = 0;
   replay_page (self);
   pst_parquet_indexer_clear (&self->indexer);
 }
 
-/* Values that repeat only next to each other, as sorted keys do, are left to the
- * codec unless they repeat a lot: it stores them in less than an index takes. */
+/* Whether the open page's last @n_values are better off as indices. */
 static gboolean
-is_page_worth_indexing (const PstParquetChunkWriter *self)
+is_worth_indexing (const PstParquetChunkWriter *self, gsize n_values, gsize n_new_entries)
 {
-  gsize n_new_entries = self->indexer.n_entries - self->n_paged_entries;
-  const guint16 *indices;
+  const guint16 *indices = (const guint16 *) self->values->data + self->n_page_values - n_values;
   guint n_changes = 0;
 
-  if (self->n_page_values == 0)
-    return FALSE;
-  if (self->dictionary_pays || n_new_entries * VALUES_PER_NEW_ENTRY <= self->n_page_values)
+  if (n_new_entries * VALUES_PER_NEW_ENTRY <= n_values)
     return TRUE;
-  indices = (const guint16 *) self->values->data;
-  for (gsize i = 1; i < self->n_page_values; i++)
+
+  /* Values wider than two indices gain sooner. But repeats next to each other, as
+   * sorted keys have them, do not count: the codec makes less of them than an index. */
+  if (self->width <= 2 * sizeof *indices)
+    return FALSE;
+  for (gsize i = 1; i < n_values; i++)
     n_changes += indices[i] != indices[i - 1];
-  return n_new_entries * 2 <= n_changes;
+  return n_new_entries * WIDE_VALUES_PER_NEW_ENTRY <= n_changes;
 }
 
 static void
 settle_dictionary (PstParquetChunkWriter *self)
 {
-  if (is_page_worth_indexing (self))
+  if (self->n_page_values > 0 &&
+      (self->dictionary_pays ||
+       is_worth_indexing (self, self->n_page_values, self->indexer.n_entries - self->n_paged_entries)))
     close_index_page (self);
   end_dictionary (self);
 }
@@ -457,21 +460,17 @@ add_indexed (PstParquetChunkWriter *self, Rows *rows)
     }
 
   self->n_window_values += n_values;
-  if (self->n_window_values >= WINDOW_VALUES)
-    {
-      gsize n_new_entries = self->indexer.n_entries - self->n_entries_before_window;
+  if (self->n_window_values < WINDOW_VALUES)
+    return;
 
-      self->dictionary_pays = n_new_entries * VALUES_PER_NEW_ENTRY <= self->n_window_values;
-      self->n_entries_before_window = self->indexer.n_entries;
-      self->n_window_values = 0;
-      if (!self->dictionary_pays && is_trial_too_large (self))
-        {
-          settle_dictionary (self);
-          return;
-        }
-    }
-  if (self->dictionary_pays &&
-      (self->n_page_values + PST_PARQUET_SLICE_ROWS) * sizeof (guint16) > self->group->page_bytes)
+  self->dictionary_pays = is_worth_indexing (self, self->n_window_values,
+                                             self->indexer.n_entries - self->n_entries_before_window);
+  self->n_entries_before_window = self->indexer.n_entries;
+  self->n_window_values = 0;
+  if (!self->dictionary_pays && is_trial_too_large (self))
+    settle_dictionary (self);
+  else if (self->dictionary_pays &&
+           (self->n_page_values + MAX_WINDOW_VALUES) * sizeof (guint16) > self->group->page_bytes)
     close_index_page (self);
 }
 

@@ -16,6 +16,9 @@
 
 #define BLOCK_VALUES 256
 
+/* So few strings are in the cache, and seldom collide. */
+#define MAX_FEW_ENTRIES 128
+
 #define MIN_SLOTS 512
 #define MAX_SPARSE_SLOTS 16384
 #define SPARSE_SLOTS_PER_ENTRY 16
@@ -24,6 +27,7 @@
 /* Only keys chosen to collide need more. They end the dictionary, which keeps the time linear. */
 #define MAX_PROBES 200
 
+#define ALL_WORDS 0
 #define SHORT_WORDS 4
 #define SHORT_BYTES (SHORT_WORDS * sizeof (guint64))
 
@@ -31,60 +35,69 @@ static const guint64 multipliers[SHORT_WORDS + 1] = {
   0xD1B54A32D192ED03, 0xAEF17502108EF2D9, 0xDB4F0B9175AE2165, 0xC13FA9A902A6328F, 0x9E3779B97F4A7C15,
 };
 
-/* Read from SHORT_BYTES - n on, this masks the first n bytes. */
-static const guint64 length_masks[2 * SHORT_WORDS] = { G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64 };
-
-PST_INLINE guint64
-get_word_mask (gsize length, gsize word)
-{
-  return pst_load_64 ((const guint8 *) (length_masks + SHORT_WORDS + word) - length);
-}
+/* By a string's length, the bits that it takes of each word. */
+#define BYTE_MASK(n) ((n) <= 0 ? 0 : G_MAXUINT64 >> (64 - 8 * CLAMP (n, 1, 8)))
+#define MASKS(n) \
+  { \
+    BYTE_MASK (n), BYTE_MASK ((n) -8), BYTE_MASK ((n) -16), BYTE_MASK ((n) -24) \
+  }
+#define FOUR_MASKS(n) MASKS (n), MASKS ((n) + 1), MASKS ((n) + 2), MASKS ((n) + 3)
+static const guint64 word_masks[SHORT_BYTES + 1][SHORT_WORDS] = {
+  FOUR_MASKS (0),  FOUR_MASKS (4),  FOUR_MASKS (8),  FOUR_MASKS (12), FOUR_MASKS (16),
+  FOUR_MASKS (20), FOUR_MASKS (24), FOUR_MASKS (28), MASKS (32),
+};
 
 /* Zero stays zero, so a string's hash is the same however many words past its end take part. */
 PST_INLINE guint64
 mix_word (guint64 word, gsize position)
 {
-  PstUInt128 product = (PstUInt128) word * multipliers[position];
-
-  return (guint64) product ^ (guint64) (product >> 64);
+  return word * multipliers[position];
 }
 
 PST_INLINE guint64
 finish_hash (guint64 sum)
 {
-  return sum * multipliers[SHORT_WORDS];
+  return (sum ^ sum >> 32) * multipliers[SHORT_WORDS];
 }
 
 PST_INLINE guint64
 hash_short (guint64 seed, const guint8 *data, gsize length, gsize n_words)
 {
   for (gsize word = 0; word < n_words; word++)
-    seed += mix_word (pst_load_64 (data + 8 * word) & get_word_mask (length, word), word);
+    seed += mix_word (pst_load_64 (data + 8 * word) & word_masks[length][word], word);
   return finish_hash (seed);
 }
 
 PST_INLINE guint64
 hash_view (PstView view)
 {
-  guint64 seed = view.length;
+  guint64 seed = 0;
 
   for (; view.length > SHORT_BYTES; view.length -= SHORT_BYTES, view.data += SHORT_BYTES)
     seed = hash_short (seed, view.data, SHORT_BYTES, SHORT_WORDS);
   return hash_short (seed, view.data, view.length, SHORT_WORDS);
 }
 
-/* Zero if the first @length bytes are the same. */
+/* Zero only if @entry, as a dictionary page holds it, is @view and has at most SHORT_BYTES. */
 PST_INLINE guint64
-compare_short (const guint8 *a, const guint8 *b, gsize length, gsize n_words)
+compare_short (const guint8 *entry, PstView view)
 {
-  guint64 difference = 0;
+  guint64 same = 0;
 
-  if (n_words > 1 && 8 * n_words <= PST_VECTOR_BYTES)
-    return ~(guint64) pst_vector_mask (pst_vector_equal (pst_vector_load (a), pst_vector_load (b))) &
-           pst_low_bits (length);
-  for (gsize word = 0; word < n_words; word++)
-    difference |= (pst_load_64 (a + 8 * word) ^ pst_load_64 (b + 8 * word)) & get_word_mask (length, word);
-  return difference;
+  for (gsize at = 0; at < SHORT_BYTES; at += PST_VECTOR_BYTES)
+    same |= (guint64) pst_vector_mask (pst_vector_equal (
+                pst_vector_load (entry + PST_PARQUET_LENGTH_BYTES + at), pst_vector_load (view.data + at)))
+            << at;
+  return (~same & pst_low_bits (view.length % 64)) | (pst_load_32 (entry) ^ view.length) | view.length / 64;
+}
+
+PST_INLINE gboolean
+equal_views (const guint8 *entry, PstView view)
+{
+  if (view.length <= SHORT_BYTES)
+    return compare_short (entry, view) == 0;
+  return pst_load_32 (entry) == view.length &&
+         memcmp (entry + PST_PARQUET_LENGTH_BYTES, view.data, view.length) == 0;
 }
 
 /* Below, @storage is always a constant. */
@@ -134,15 +147,9 @@ get_view (const PstParquetIndexer *self, gsize number)
 PST_INLINE gboolean
 is_entry (const PstParquetIndexer *self, gsize number, const guint8 *value, PstStorage storage)
 {
-  const PstView *view = (const PstView *) value;
-  PstView entry;
-
-  if (storage != PST_STORAGE_VIEW)
-    return equal_fixed (self->entries->data + number * get_width (storage), value, storage);
-  entry = get_view (self, number);
-  return entry.length == view->length &&
-         (entry.length <= SHORT_BYTES ? compare_short (entry.data, view->data, entry.length, SHORT_WORDS) == 0
-                                      : memcmp (entry.data, view->data, entry.length) == 0);
+  if (storage == PST_STORAGE_VIEW)
+    return equal_views (self->entries->data + get_starts (self)[number], *(const PstView *) value);
+  return equal_fixed (self->entries->data + number * get_width (storage), value, storage);
 }
 
 /* Returns the slot that holds @value's number or is free for it, or NULL if there is none. */
@@ -262,6 +269,7 @@ append_view (PstParquetIndexer *self, gsize number, PstView view)
   pst_store_32 (extend (&self->starts, (number + 1) * sizeof (guint32), sizeof (guint32)),
                 start + size_bytes);
   self->longest_bytes = MAX (self->longest_bytes, view.length);
+  self->n_long_entries += view.length > SHORT_BYTES;
   return TRUE;
 }
 
@@ -313,19 +321,55 @@ guess_fixed (const PstParquetIndexer *self, const guint8 *values, gsize n_values
 {
   const guint16 *slots = (const guint16 *) self->slots->data;
   const guint8 *entries = self->entries->data;
+  gsize width = get_width (storage);
   guint shift = self->hash_shift;
 
   for (gsize i = 0; i < n_values; i++)
-    {
-      const guint8 *value = values + i * get_width (storage);
-      gsize number = slots[hash_fixed (value, storage) >> shift];
+    indices[i] = slots[hash_fixed (values + i * width, storage) >> shift];
+  for (gsize i = 0; i < n_values; i++)
+    indices[i] =
+        (indices[i] & -(guint) equal_fixed (entries + indices[i] * width, values + i * width, storage)) - 1;
+}
 
-      indices[i] =
-          (number & -(gsize) equal_fixed (entries + number * get_width (storage), value, storage)) - 1;
+/* Zero only if @entry is @view, which has at most 8 bytes. */
+PST_INLINE guint64
+compare_word (const guint8 *entry, PstView view)
+{
+  return (pst_load_32 (entry) ^ view.length) |
+         ((pst_load_64 (entry + PST_PARQUET_LENGTH_BYTES) ^ pst_load_64 (view.data)) &
+          word_masks[view.length][0]);
+}
+
+/* Strings of more than @n_words miss. */
+PST_INLINE void
+guess_among_few_views (const PstParquetIndexer *self, const PstView *views, gsize n_values,
+                       guint16 *restrict indices, gsize n_words)
+{
+  const guint16 *slots = (const guint16 *) self->slots->data;
+  const guint8 *entries = self->entries->data;
+  const guint32 *starts = get_starts (self);
+  guint shift = self->hash_shift;
+
+#pragma GCC unroll 2
+  for (gsize i = 0; i < n_values; i++)
+    {
+      PstView view = views[i];
+      gsize number = 0;
+
+      if (G_LIKELY (view.length <= 8 * n_words))
+        {
+          const guint8 *entry;
+
+          number = slots[hash_short (0, view.data, view.length, n_words) >> shift];
+          entry = entries + starts[number];
+          if (G_UNLIKELY ((n_words == 1 ? compare_word (entry, view) : compare_short (entry, view)) != 0))
+            number = 0;
+        }
+      indices[i] = number - 1;
     }
 }
 
-/* Strings of more than @n_words always miss. */
+/* Each step has the whole block fetch what the next one needs. Strings of more than @n_words miss. */
 PST_INLINE void
 guess_views (const PstParquetIndexer *self, const PstView *views, gsize n_values, guint16 *restrict indices,
              gsize n_words)
@@ -334,44 +378,67 @@ guess_views (const PstParquetIndexer *self, const PstView *views, gsize n_values
   const guint8 *entries = self->entries->data;
   const guint32 *starts = get_starts (self);
   guint shift = self->hash_shift;
+  guint32 places[BLOCK_VALUES];
+
+  if (n_words != ALL_WORDS && self->n_entries <= MAX_FEW_ENTRIES)
+    {
+      guess_among_few_views (self, views, n_values, indices, n_words);
+      return;
+    }
 
   for (gsize i = 0; i < n_values; i++)
     {
-      gsize length = MIN (views[i].length, 8 * n_words);
-
-      indices[i] = slots[hash_short (length, views[i].data, length, n_words) >> shift];
+      places[i] = (n_words == ALL_WORDS
+                       ? hash_view (views[i])
+                       : hash_short (0, views[i].data, MIN (views[i].length, SHORT_BYTES), n_words)) >>
+                  shift;
+      __builtin_prefetch (slots + places[i]);
     }
   for (gsize i = 0; i < n_values; i++)
     {
-      gsize length = MIN (views[i].length, 8 * n_words);
-      const guint8 *entry = entries + starts[indices[i]];
-      guint64 difference = (pst_load_32 (entry) ^ length) | (views[i].length ^ length) |
-                           compare_short (entry + PST_PARQUET_LENGTH_BYTES, views[i].data, length, n_words);
+      indices[i] = slots[places[i]];
+      __builtin_prefetch (starts + indices[i]);
+    }
+  for (gsize i = 0; i < n_values; i++)
+    {
+      places[i] = starts[indices[i]];
+      __builtin_prefetch (entries + places[i]);
+    }
+  for (gsize i = 0; i < n_values; i++)
+    {
+      const guint8 *entry = entries + places[i];
+      gboolean is_equal =
+          n_words == ALL_WORDS ? equal_views (entry, views[i]) : compare_short (entry, views[i]) == 0;
 
-      indices[i] = (indices[i] & -(gsize) (difference == 0)) - 1;
+      indices[i] = (indices[i] & -(guint) is_equal) - 1;
     }
 }
 
-PST_INLINE void
-guess (const PstParquetIndexer *self, const void *values, gsize n_values, guint16 *indices,
-       PstStorage storage)
+/* Apart from the second pass, so that these loops have all registers to themselves. */
+G_GNUC_NO_INLINE static void
+guess (const PstParquetIndexer *self, const void *values, gsize n_values, guint16 *indices)
 {
-  if (storage <= PST_STORAGE_64 && self->is_direct)
-    guess_direct (self, values, n_values, indices, storage);
-  else if (storage != PST_STORAGE_VIEW)
-    guess_fixed (self, values, n_values, indices, storage);
+  if (self->storage == PST_STORAGE_32 && self->is_direct)
+    guess_direct (self, values, n_values, indices, PST_STORAGE_32);
+  else if (self->storage == PST_STORAGE_32)
+    guess_fixed (self, values, n_values, indices, PST_STORAGE_32);
+  else if (self->storage == PST_STORAGE_64 && self->is_direct)
+    guess_direct (self, values, n_values, indices, PST_STORAGE_64);
+  else if (self->storage == PST_STORAGE_64)
+    guess_fixed (self, values, n_values, indices, PST_STORAGE_64);
+  else if (self->storage == PST_STORAGE_128)
+    guess_fixed (self, values, n_values, indices, PST_STORAGE_128);
   else if (self->longest_bytes <= 8)
     guess_views (self, values, n_values, indices, 1);
   else if (self->longest_bytes <= 16)
     guess_views (self, values, n_values, indices, 2);
-  else if (get_starts (self)[self->n_entries + 1] <=
-           self->n_entries * (PST_PARQUET_LENGTH_BYTES + SHORT_BYTES))
+  else if (self->n_long_entries * 16 <= self->n_entries)
     guess_views (self, values, n_values, indices, SHORT_WORDS);
   else
-    memset (indices, 0xFF, n_values * sizeof *indices);
+    guess_views (self, values, n_values, indices, ALL_WORDS);
 }
 
-/* A bit for each miss among the first 32 of @indices, at even positions. */
+/* A bit for each miss among the first 32 of @indices, at even positions. A miss is number 0, less one. */
 PST_INLINE guint64
 find_misses (const guint16 *indices, gsize n_values)
 {
@@ -388,7 +455,7 @@ add_block (PstParquetIndexer *self, const guint8 *values, const PstDictionary *d
   const guint32 *sources = (const guint32 *) values;
 
   if (dictionary == NULL)
-    guess (self, values, n_values, indices, storage);
+    guess (self, values, n_values, indices);
   else
     for (gsize i = 0; i < n_values; i++)
       indices[i] = translation[sources[i]] - 1;

@@ -21,6 +21,7 @@ typedef struct
   PstBuffer *entries; /* by number, as a dictionary page holds them */
   PstBuffer *starts;  /* byte strings: a guint32 by number for where each entry starts, and one for the end */
   gsize longest_bytes;
+  gsize n_long_entries; /* of more than 32 bytes */
 
   PstBuffer *slots; /* of guint16 numbers */
   gsize n_slots;

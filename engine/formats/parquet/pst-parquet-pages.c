@@ -13,7 +13,8 @@
 /* Snappy is slowest on pages where it finds little. After one that saves less
  * than a twentieth, the next few are not searched. */
 #define MIN_SAVING_DIVISOR 20
-#define N_PASSED_PAGES 7
+#define N_PASSED_PAGES 8
+#define MAX_PASSED_BYTES (512 * PST_KIB)
 
 #define SNAPPY_LITERAL_WITH_32_BIT_LENGTH (63 << 2)
 
@@ -129,11 +130,11 @@ pst_parquet_pages_add (PstParquetPages *pages, const PstParquetPage *page)
       store (pages, page, pst_view_empty (), page->body);
       return;
     }
-  if (pages->n_pages_to_pass > 0 && page->type == PST_PARQUET_DATA_PAGE)
+  if (length <= pages->n_bytes_to_pass && page->type == PST_PARQUET_DATA_PAGE)
     {
       guint8 prefix[MAX_HEAD_BYTES];
 
-      pages->n_pages_to_pass--;
+      pages->n_bytes_to_pass -= length;
       store (pages, page, (PstView){ prefix, write_snappy_literal_prefix (length, prefix) }, page->body);
       return;
     }
@@ -141,6 +142,8 @@ pst_parquet_pages_add (PstParquetPages *pages, const PstParquetPage *page)
   compressed = pst_buffer_new (pst_codec_get_bound (pages->codec, length));
   compressed_length = pst_codec_compress (pages->codec, page->body.data, length, compressed->data);
   store (pages, page, pst_view_empty (), (PstView){ compressed->data, compressed_length });
-  if (pages->codec == PST_CODEC_SNAPPY && compressed_length > length - length / MIN_SAVING_DIVISOR)
-    pages->n_pages_to_pass = N_PASSED_PAGES;
+  pages->n_bytes_to_pass = 0;
+  if (pages->codec == PST_CODEC_SNAPPY && page->type == PST_PARQUET_DATA_PAGE &&
+      compressed_length > length - length / MIN_SAVING_DIVISOR)
+    pages->n_bytes_to_pass = MIN (N_PASSED_PAGES * length, MAX_PASSED_BYTES);
 }

@@ -38,7 +38,7 @@ typedef struct
   guint64 uncompressed_bytes;
   guint64 stored_bytes;
   guint64 dictionary_stored_bytes;
-  guint n_pages_to_pass; /* how many more are taken not to shrink, because the last did not */
+  gsize n_bytes_to_pass; /* how many more are taken not to shrink, because the last page did not */
 } PstParquetPages;
 
 /* A dictionary page goes in front of all others, whenever it is added. */
