@@ -10,6 +10,9 @@ unit_tests = [
   'formats/test-codec',
 
   # formats: the Parquet reader and the CSV writer
+  'formats/test-csv-writer',
+  'formats/test-parquet-decode',
+  'formats/test-parquet-reader',
 
   # formats: the CSV reader
 
