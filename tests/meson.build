@@ -8,6 +8,8 @@ unit_tests = [
 
   # formats: compression and the Parquet writer
   'formats/test-codec',
+  'formats/test-parquet-encoder',
+  'formats/test-parquet-write-kernels',
 
   # formats: the Parquet reader and the CSV writer
   'formats/test-csv-writer',

@@ -31,20 +31,20 @@ typedef struct _PstParquetChunkWriter PstParquetChunkWriter;
 /* The arguments outlive the writer. */
 PstParquetChunkWriter *pst_parquet_chunk_writer_new (const PstParquetLeaf *leaf, PstParquetGroup *group,
                                                      PstParquetHistory *history);
-void pst_parquet_chunk_writer_free (PstParquetChunkWriter *writer);
+void pst_parquet_chunk_writer_free (PstParquetChunkWriter *self);
 
 /* @column is in the leaf's storage, and has NULLs only if the leaf is optional.
  * Returns fewer than @n_rows if the next holds more than PST_MAX_VALUE_BYTES. */
-gsize pst_parquet_chunk_writer_add (PstParquetChunkWriter *writer, const PstColumn *column, gsize n_rows);
+gsize pst_parquet_chunk_writer_add (PstParquetChunkWriter *self, const PstColumn *column, gsize n_rows);
 
 /* Writes the last pages and lets go of the working memory. */
-void pst_parquet_chunk_writer_flush (PstParquetChunkWriter *writer);
+void pst_parquet_chunk_writer_flush (PstParquetChunkWriter *self);
 
 /* After the flush: moves the pages to the end of @pieces, and describes them. */
-void pst_parquet_chunk_writer_finish (PstParquetChunkWriter *writer, GPtrArray *pieces,
+void pst_parquet_chunk_writer_finish (PstParquetChunkWriter *self, GPtrArray *pieces,
                                       PstParquetChunkSummary *summary);
 
 /* The memory that it holds besides finished pages. */
-gsize pst_parquet_chunk_writer_get_working_bytes (const PstParquetChunkWriter *writer);
+gsize pst_parquet_chunk_writer_get_working_bytes (const PstParquetChunkWriter *self);
 
 G_END_DECLS

@@ -4,6 +4,8 @@
 
 #include "formats/parquet/pst-parquet-footer-writer.h"
 
+#include "formats/parquet/pst-thrift-reader.h"
+
 /* Enough for any one struct here, or a chunk's summary, besides a column's name. */
 #define MAX_STRUCT_BYTES 512
 
@@ -68,12 +70,13 @@ pst_parquet_summary_append (GByteArray *summary, const PstParquetChunkSummary *c
 
 /* Returns where the next chunk's summary starts. */
 static const guint8 *
-load_summary (const guint8 *at, PstParquetChunkSummary *chunk)
+load_summary (GBytes *summary, const guint8 *at, PstParquetChunkSummary *chunk)
 {
+  const guint8 *end = (const guint8 *) g_bytes_get_data (summary, NULL) + g_bytes_get_size (summary);
+
   *chunk = (PstParquetChunkSummary){ 0 };
   for (gsize i = 0; i < G_N_ELEMENTS (summary_numbers); i++)
-    for (guint shift = 0; shift == 0 || at[-1] >= 0x80; shift += 7)
-      G_STRUCT_MEMBER (guint64, chunk, summary_numbers[i]) |= (guint64) (*at++ & 0x7F) << shift;
+    pst_varint_read (&at, end, G_STRUCT_MEMBER_P (chunk, summary_numbers[i]));
   chunk->has_bounds = *at++;
   return chunk->has_bounds ? load_bound (load_bound (at, &chunk->minimum), &chunk->maximum) : at;
 }
@@ -83,7 +86,7 @@ count_rows (const PstPlacedSegment *group)
 {
   PstParquetChunkSummary first;
 
-  load_summary (g_bytes_get_data (group->summary, NULL), &first);
+  load_summary (group->summary, g_bytes_get_data (group->summary, NULL), &first);
   return first.n_rows;
 }
 
@@ -184,7 +187,7 @@ static void
 put_row_group (Footer *footer, const PstPlacedSegment *group)
 {
   PstThriftWriter *writer = &footer->writer;
-  const guint8 *summary = g_bytes_get_data (group->summary, NULL);
+  const guint8 *next = g_bytes_get_data (group->summary, NULL);
   guint64 uncompressed_bytes = 0;
   guint64 stored_bytes = 0;
 
@@ -194,7 +197,7 @@ put_row_group (Footer *footer, const PstPlacedSegment *group)
     {
       PstParquetChunkSummary chunk;
 
-      summary = load_summary (summary, &chunk);
+      next = load_summary (group->summary, next, &chunk);
       put_chunk (footer, &footer->leaves[i], &chunk, group->offset + stored_bytes);
       uncompressed_bytes += chunk.uncompressed_bytes;
       stored_bytes += chunk.stored_bytes;
