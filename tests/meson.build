@@ -2,6 +2,7 @@
 unit_tests = [
   # core
   'core/test-print',
+  'core/test-parse',
 
   # connect
   'connect/test-store',

@@ -1,10 +1,15 @@
 core_sources = files(
   'pst-batch.c',
   'pst-buffer.c',
+  'pst-cast.c',
   'pst-error.c',
   'pst-float.c',
+  'pst-guess.c',
   'pst-isa.c',
   'pst-print.c',
+  'pst-parse-number.c',
+  'pst-parse-time.c',
+  'pst-parse.c',
   'pst-schema.c',
   'pst-type.c',
 )
@@ -12,6 +17,7 @@ core_sources = files(
 core_kernels = files(
   'pst-print-number-kernels.c',
   'pst-print-time-kernels.c',
+  'pst-parse-kernels.c',
   'pst-text-kernels.c',
 )
 

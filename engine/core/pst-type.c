@@ -149,6 +149,6 @@ pst_type_parse (const char *text, PstType *type, GError **error)
     }
   return pst_fail (
       error, PST_ERROR_USAGE,
-      _("\"%s\" is not a type; use text, boolean, int32, int64, float64, decimal(P,S) with P up to 38, date, time, timestamp, timestamptz, uuid, json or binary"),
+      _("\"%s\" is not a type; use text, boolean, int32, int64, float64, decimal(P,S) with P up to 38, date, time, timestamp, timestamptz, uuid or binary"),
          text);
 }
