@@ -62,8 +62,12 @@ endif
 subdir('engine/core')
 subdir('engine/connect')
 subdir('engine/formats')
+subdir('engine/transfer')
 subdir('connectors')
+subdir('engine/cli')
 subdir('po')
+
+executable('penstock', 'engine/cli/main.c', dependencies: cli_dep, install: true)
 
 if get_option('tests')
   subdir('tests')

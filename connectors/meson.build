@@ -3,6 +3,7 @@ connectors_deps = [connect_dep]
 
 subdir('postgresql')
 subdir('azure-storage')
+subdir('files')
 
 connectors_lib = static_library('pst-connectors', connectors_sources, dependencies: connectors_deps)
 connectors_dep = declare_dependency(link_with: connectors_lib, dependencies: connectors_deps)

@@ -3,10 +3,12 @@
 #include "connectors/pst-connectors.h"
 
 #include "connectors/azure-storage/pst-azure-storage.h"
+#include "connectors/files/pst-files.h"
 #include "connectors/postgresql/pst-pg-database.h"
 
 const PstConnector *const pst_connectors[] = {
   &pst_pg_connector,
   &pst_azure_storage_connector,
+  &pst_files_connector,
   NULL,
 };

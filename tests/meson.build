@@ -28,6 +28,6 @@ unit_tests = [
 ]
 
 foreach name : unit_tests
-  program = executable(name.underscorify(), name + '.c', dependencies: [connectors_dep, formats_dep])
+  program = executable(name.underscorify(), name + '.c', dependencies: cli_dep)
   test(name, program, protocol: 'tap', args: ['--tap'], timeout: 180)
 endforeach

@@ -89,4 +89,8 @@ pst_source_settle_types (PstSource *source, GCancellable *cancellable, GError **
   return PST_SOURCE_GET_CLASS (source)->settle_types (source, cancellable, error);
 }
 
+/* Puts the place before the message of an error that arose in @unit after
+ * @n_rows rows of it, in a part that starts after @n_lines lines. */
+void pst_error_add_place (GError **error, PstSource *source, guint unit, guint64 n_rows, guint64 n_lines);
+
 G_END_DECLS

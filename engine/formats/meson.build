@@ -4,6 +4,12 @@ formats_sources = files(
   'pst-codec-stream.c',
 
   # CSV reader
+  'csv/pst-csv-file.c',
+  'csv/pst-csv-reader.c',
+  'csv/pst-csv-split.c',
+  'csv/pst-csv-window.c',
+  'pst-formats.c',
+  'pst-transcode.c',
 
   # CSV writer
   'csv/pst-csv-encoder.c',
@@ -33,6 +39,7 @@ formats_sources = files(
 
 formats_kernels = files(
   # CSV reader
+  'csv/pst-csv-split-kernels.c',
 
   # CSV writer
   'csv/pst-csv-writer-kernels.c',

@@ -6,9 +6,10 @@ G_BEGIN_DECLS
 
 typedef struct
 {
-  char separator; /* all three are ASCII, and neither CR nor LF */
-  char quote;     /* 0 for none */
-  char escape;    /* the quote itself for RFC 4180's doubling; 0 for none */
+  /* All three are ASCII, and neither CR nor LF. A reader finds a separator of 0 in the header. */
+  char separator;
+  char quote;  /* 0 for none */
+  char escape; /* the quote itself for RFC 4180's doubling; 0 for none */
   gboolean has_header;
   const char *null_text; /* means NULL where it is not quoted */
   const char *encoding;  /* a name that iconv knows; NULL for UTF-8 */

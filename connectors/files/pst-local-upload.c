@@ -1,0 +1,210 @@
+/* A file is written as a hidden sibling, synced, and renamed into place.
+ *
+ * Whole blocks bypass the page cache. They have to reach the disk before the
+ * rename anyway, and copying them into the cache first would take more processor
+ * time than encoding some formats does, and push the source out of memory. */
+
+#include "config.h"
+
+#include "connect/pst-descriptor.h"
+#include "connectors/files/pst-files-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_BORROWED_NAME_BYTES 128
+
+typedef struct
+{
+  PstUpload parent;
+  char *shown;
+  char *path;
+  char *temporary;    /* NULL unless it exists */
+  GPtrArray *folders; /* made for this file, outermost first */
+  gboolean replaces;
+  int descriptor;
+  int direct_descriptor; /* -1 where the file system has no direct writes */
+} LocalUpload;
+
+static gboolean
+fail_to_write (const LocalUpload *self, GError **error)
+{
+  return pst_fail_errno (error, errno, _("Cannot write %s"), self->shown);
+}
+
+static gboolean
+local_upload_stage (PstUpload *upload, const PstBlock *block, GCancellable *cancellable, GError **error)
+{
+  LocalUpload *self = (LocalUpload *) upload;
+  gsize length;
+  const guint8 *data = g_bytes_get_data (block->bytes, &length);
+
+  if (self->direct_descriptor >= 0 &&
+      (GPOINTER_TO_SIZE (data) | length | block->offset) % PST_DIRECT_ALIGNMENT == 0)
+    {
+      if (pst_descriptor_write (self->direct_descriptor, block->offset, data, length))
+        return TRUE;
+      /* Some file systems want a coarser alignment, and say so only now. */
+      if (errno != EINVAL)
+        return fail_to_write (self, error);
+    }
+  return pst_descriptor_write (self->descriptor, block->offset, data, length) || fail_to_write (self, error);
+}
+
+static gboolean
+close_descriptor (int *descriptor)
+{
+  int open_descriptor = *descriptor;
+
+  *descriptor = -1;
+  return open_descriptor < 0 || close (open_descriptor) == 0;
+}
+
+static gboolean
+local_upload_seal (PstUpload *upload, GCancellable *cancellable, GError **error)
+{
+  LocalUpload *self = (LocalUpload *) upload;
+
+  return (fsync (self->descriptor) == 0 && close_descriptor (&self->direct_descriptor) &&
+          close_descriptor (&self->descriptor)) ||
+         fail_to_write (self, error);
+}
+
+static gboolean
+rename_without_replacing (const char *from, const char *to)
+{
+  if (renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+    return TRUE;
+  if (errno != EINVAL && errno != ENOSYS)
+    return FALSE;
+
+  /* NFS has no such rename, but a link fails in the same way. Some FUSE mounts have neither. */
+  if (link (from, to) == 0)
+    return unlink (from) == 0;
+  if (errno == EEXIST || access (to, F_OK) == 0)
+    {
+      errno = EEXIST;
+      return FALSE;
+    }
+  return rename (from, to) == 0;
+}
+
+/* The file is published whether or not this works, and some file systems refuse it. */
+static void
+sync_parent (const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  int descriptor = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  if (descriptor >= 0)
+    fsync (descriptor);
+  close_descriptor (&descriptor);
+}
+
+static gboolean
+local_upload_commit (PstUpload *upload, const PstBlock *blocks, gsize n_blocks, GCancellable *cancellable,
+                     GError **error)
+{
+  LocalUpload *self = (LocalUpload *) upload;
+
+  if (self->replaces ? rename (self->temporary, self->path) != 0
+                     : !rename_without_replacing (self->temporary, self->path))
+    return errno == EEXIST
+        ? pst_fail (error, PST_ERROR_EXISTS, _("Someone else created %s during the copy"), self->shown)
+                    : fail_to_write (self, error);
+
+  g_clear_pointer (&self->temporary, g_free);
+  sync_parent (self->path);
+  for (guint i = 0; i < self->folders->len; i++)
+    sync_parent (self->folders->pdata[i]);
+  return TRUE;
+}
+
+static void
+local_upload_free (PstUpload *upload)
+{
+  LocalUpload *self = (LocalUpload *) upload;
+
+  close_descriptor (&self->direct_descriptor);
+  close_descriptor (&self->descriptor);
+  if (self->temporary != NULL)
+    unlink (self->temporary);
+  /* A folder that holds a published file stays, since it is not empty. */
+  for (guint i = self->folders->len; i > 0; i--)
+    rmdir (self->folders->pdata[i - 1]);
+
+  g_ptr_array_unref (self->folders);
+  g_free (self->temporary);
+  g_free (self->path);
+  g_free (self->shown);
+  g_free (self);
+}
+
+static gboolean
+make_parents (LocalUpload *self, const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  if (access (folder, F_OK) == 0)
+    return TRUE;
+  if (errno != ENOENT || g_str_equal (folder, path) || !make_parents (self, folder))
+    return FALSE;
+  if (mkdir (folder, 0777) != 0)
+    return errno == EEXIST;
+  g_ptr_array_add (self->folders, g_steal_pointer (&folder));
+  return TRUE;
+}
+
+static gboolean
+create_temporary (LocalUpload *self)
+{
+  g_autofree char *folder = g_path_get_dirname (self->path);
+  g_autofree char *name = g_path_get_basename (self->path);
+  g_autofree char *temporary = g_strdup_printf ("%s/.%s.penstock-XXXXXX", folder,
+                                                strlen (name) <= MAX_BORROWED_NAME_BYTES ? name : "");
+  struct stat old;
+  gboolean has_old = stat (self->path, &old) == 0;
+
+  self->descriptor = g_mkstemp_full (temporary, O_WRONLY | O_CLOEXEC, has_old ? 0600 : 0666);
+  if (self->descriptor < 0)
+    return FALSE;
+  self->temporary = g_steal_pointer (&temporary);
+  self->direct_descriptor = open (self->temporary, O_WRONLY | O_DIRECT | O_CLOEXEC);
+
+  /* The new file is no more visible than the old: without the old group, its rights go too. */
+  if (has_old && fchown (self->descriptor, old.st_uid, old.st_gid) != 0 &&
+      fchown (self->descriptor, -1, old.st_gid) != 0)
+    old.st_mode &= ~S_IRWXG;
+  if (has_old)
+    fchmod (self->descriptor, old.st_mode & 0777);
+  return TRUE;
+}
+
+PstUpload *
+pst_local_upload_new (const char *path, gboolean replaces, GError **error)
+{
+  LocalUpload *self = g_new (LocalUpload, 1);
+  /* Replacing a link means replacing what it points to. */
+  char *resolved = realpath (path, NULL);
+
+  *self = (LocalUpload){
+    .parent = { local_upload_stage, local_upload_seal, local_upload_commit, local_upload_free },
+    .shown = g_filename_display_name (path),
+    .path = resolved != NULL ? resolved : g_strdup (path),
+    .folders = g_ptr_array_new_with_free_func (g_free),
+    .replaces = replaces,
+    .descriptor = -1,
+    .direct_descriptor = -1,
+  };
+  if (make_parents (self, self->path) && create_temporary (self))
+    return &self->parent;
+
+  fail_to_write (self, error);
+  local_upload_free (&self->parent);
+  return NULL;
+}

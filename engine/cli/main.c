@@ -1,0 +1,89 @@
+#include "config.h"
+
+#include "cli/pst-cli.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+static const struct
+{
+  const char *name;
+  int (*run) (char ***arguments);
+  const char *summary;
+} commands[] = {
+  { "copy", pst_command_copy, N_("Copy a table, a query's result or files") },
+    { "show", pst_command_show, N_("List tables, or show columns and first rows") },
+  };
+
+static char *
+make_usage (void)
+{
+  GString *usage = g_string_new (_("Usage: penstock COMMAND [OPTION...]\n\nCommands:\n"));
+
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    g_string_append_printf (usage, "  %-8s%s\n", commands[i].name, _(commands[i].summary));
+  g_string_append (usage, _("\n\"penstock COMMAND --help\" has the options and examples.\n"));
+  return g_string_free (usage, FALSE);
+}
+
+static void
+print_notice (const char *domain, GLogLevelFlags level, const char *message, gpointer data)
+{
+  g_printerr ("penstock: %s\n", message);
+}
+
+static int
+dispatch (char **argv)
+{
+  g_autofree char *usage = make_usage ();
+  const char *word = argv[1] != NULL ? argv[1] : "";
+
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (word, commands[i].name))
+      {
+        g_autofree char *name = g_strconcat ("penstock ", word, NULL);
+        g_auto (GStrv) arguments = g_strdupv (argv + 1);
+
+        g_set_prgname (name);
+        return commands[i].run (&arguments);
+      }
+
+  if (g_str_equal (word, "--version"))
+    g_print ("penstock %s\n", PACKAGE_VERSION);
+  else if (g_str_equal (word, "--help") || g_str_equal (word, "-h") || g_str_equal (word, "help"))
+    g_print ("%s", usage);
+  else
+    {
+      /* The word is not repeated, since it may be an address that holds a secret. */
+      g_printerr ("%s%s", *word != '\0' ? _("penstock: The first argument has to be a command.\n\n") : "",
+                                             usage);
+      return PST_EXIT_USAGE;
+    }
+  return EXIT_SUCCESS;
+}
+
+int
+main (int argc, char **argv)
+{
+  int status;
+
+  /* Numbers in data are never printed or parsed through the locale. */
+  setlocale (LC_ALL, "");
+  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  textdomain (GETTEXT_PACKAGE);
+  g_log_set_handler (G_LOG_DOMAIN, G_LOG_LEVEL_MESSAGE, print_notice, NULL);
+
+  /* A closed pipe or a file size limit should be an error with a message, after which temporary files go. */
+  signal (SIGPIPE, SIG_IGN);
+  signal (SIGXFSZ, SIG_IGN);
+
+  status = dispatch (argv);
+  if (fflush (stdout) == 0 || errno == EPIPE)
+    return status;
+  g_printerr (_("penstock: Cannot write standard output: %s\n"), g_strerror (errno));
+  return PST_EXIT_FAILED;
+}

@@ -1,0 +1,12 @@
+cli_sources = files(
+  'pst-cli.c',
+  'pst-command-copy.c',
+  'pst-command-show.c',
+  'pst-job.c',
+  'pst-meter.c',
+)
+
+cli_deps = [transfer_dep, connectors_dep, dependency('json-glib-1.0', version: '>= 1.6', include_type: 'system')]
+
+cli_lib = static_library('pst-cli', cli_sources, dependencies: cli_deps)
+cli_dep = declare_dependency(link_with: cli_lib, dependencies: cli_deps)

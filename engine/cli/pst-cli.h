@@ -1,0 +1,60 @@
+/* What the commands share. */
+
+#pragma once
+
+#include "transfer/pst-endpoint.h"
+
+#include <json-glib/json-glib.h>
+
+G_BEGIN_DECLS
+
+#define PST_EXIT_FAILED 1
+#define PST_EXIT_USAGE 2
+
+/* Each takes its arguments with the command's name first, and returns the exit status. */
+int pst_command_copy (char ***arguments);
+int pst_command_show (char ***arguments);
+
+/* A context for `penstock COMMAND @parameters`, whose help ends with the forms of addresses. */
+GOptionContext *pst_cli_new_context (const char *parameters, const char *summary, const char *examples);
+
+/* The strings that the options below fill in; an endpoint borrows them. */
+typedef struct
+{
+  char *table, *query, *format;
+  char *separator, *quote, *escape, *null_text, *encoding;
+  gboolean has_no_header;
+} PstSourceFlags;
+
+void pst_source_flags_add (PstSourceFlags *flags, GOptionContext *context);
+PstEndpoint pst_source_flags_get_endpoint (const PstSourceFlags *flags, const char *address);
+void pst_source_flags_clear (PstSourceFlags *flags);
+
+/* Leaves exactly @n_operands after the command's name, or fails with PST_ERROR_USAGE. */
+gboolean pst_cli_parse (GOptionContext *context, char ***arguments, guint n_operands, GError **error);
+
+/* Prints the error, and returns the exit status for it. */
+int pst_cli_report (const GError *error);
+
+/* Ends the builder's object and prints it. */
+void pst_cli_print_json (JsonBuilder *builder);
+
+static inline void
+pst_json_add_string (JsonBuilder *builder, const char *name, const char *value)
+{
+  json_builder_add_string_value (json_builder_set_member_name (builder, name), value);
+}
+
+static inline void
+pst_json_add_count (JsonBuilder *builder, const char *name, guint64 value)
+{
+  json_builder_set_member_name (builder, name);
+  if (value == PST_UNKNOWN_SIZE)
+    json_builder_add_null_value (builder);
+  else
+    json_builder_add_int_value (builder, (gint64) value);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PstSourceFlags, pst_source_flags_clear)
+
+G_END_DECLS

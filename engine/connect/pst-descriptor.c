@@ -1,0 +1,35 @@
+#include "config.h"
+
+#include "connect/pst-descriptor.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+gboolean
+pst_descriptor_read (int descriptor, guint64 offset, guint8 *into, gsize length, gsize *n_read)
+{
+  for (*n_read = 0; *n_read < length;)
+    {
+      gssize count =
+          TEMP_FAILURE_RETRY (pread (descriptor, into + *n_read, length - *n_read, offset + *n_read));
+
+      if (count <= 0)
+        return count == 0;
+      *n_read += count;
+    }
+  return TRUE;
+}
+
+gboolean
+pst_descriptor_write (int descriptor, guint64 offset, const guint8 *from, gsize length)
+{
+  for (gsize done = 0; done < length;)
+    {
+      gssize count = TEMP_FAILURE_RETRY (pwrite (descriptor, from + done, length - done, offset + done));
+
+      if (count < 0)
+        return FALSE;
+      done += count;
+    }
+  return TRUE;
+}

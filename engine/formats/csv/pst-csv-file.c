@@ -1,0 +1,264 @@
+#include "config.h"
+
+#include "formats/csv/pst-csv.h"
+
+#include "formats/csv/pst-csv-reader.h"
+#include "formats/csv/pst-csv-window.h"
+#include "formats/pst-transcode.h"
+
+#include <glib/gi18n-lib.h>
+
+#define HEAD_BYTES (64 * PST_KIB)
+#define UTF8_BOM "\xEF\xBB\xBF"
+
+typedef struct
+{
+  PstTableFile parent;
+  PstCsvLayout layout;
+  PstCodec codec;
+  gboolean is_splittable;
+} CsvFile;
+
+static PstInput *
+open_text (const CsvFile *self, PstInput *input)
+{
+  const char *encoding = self->layout.dialect.encoding;
+
+  if (self->codec != PST_CODEC_NONE)
+    input = pst_codec_open_stream (self->codec, input);
+  return encoding != NULL ? pst_transcode_open (input, encoding, NULL, 0) : input;
+}
+
+static void
+csv_file_plan (PstTableFile *file, guint64 part_bytes, GArray *parts)
+{
+  CsvFile *self = (CsvFile *) file;
+  guint64 head_bytes = self->layout.head_bytes;
+  guint64 body_bytes = file->size_bytes - head_bytes;
+  guint64 n_parts = self->is_splittable && body_bytes > 0 ? (body_bytes - 1) / part_bytes + 1 : 1;
+  PstPart part = { .n_rows = file->n_rows / n_parts, .size_bytes = file->size_bytes / n_parts };
+
+  for (guint64 i = 1; i <= n_parts; i++)
+    {
+      part.end = i < n_parts ? head_bytes + (guint64) ((PstUInt128) body_bytes * i / n_parts) : G_MAXUINT64;
+      g_array_append_val (parts, part);
+      part.start = part.end;
+      part.start_is_guess = TRUE;
+    }
+}
+
+static PstReader *
+csv_file_open_part (PstTableFile *file, PstInput *input, const PstPart *part, const PstReadLimits *limits,
+                    GError **error)
+{
+  CsvFile *self = (CsvFile *) file;
+
+  return pst_csv_reader_new (&self->layout, open_text (self, input), part, limits);
+}
+
+static void
+csv_file_free (PstTableFile *file)
+{
+  pst_schema_unref (file->schema);
+  g_free (file);
+}
+
+static gboolean
+starts_with (const PstCsvWindow *window, const char *prefix)
+{
+  return window->length >= strlen (prefix) && memcmp (window->data, prefix, strlen (prefix)) == 0;
+}
+
+static gboolean
+read_head (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, GError **error)
+{
+  guint8 mark[2];
+  gsize length;
+
+  /* Spreadsheets save "Unicode text" as UTF-16, whose mark cannot start UTF-8. */
+  if (self->layout.dialect.encoding == NULL)
+    {
+      if (!window->input->read (window->input, 0, mark, sizeof mark, &length, cancellable, error))
+        return FALSE;
+      if (length == 2 && (memcmp (mark, "\xFF\xFE", 2) == 0 || memcmp (mark, "\xFE\xFF", 2) == 0))
+        {
+          self->layout.dialect.encoding = "UTF-16";
+          window->input = pst_transcode_open (window->input, "UTF-16", mark, length);
+        }
+      else
+        {
+          window->data = mark;
+          window->length = length;
+        }
+    }
+  if (!pst_csv_window_fill (window, HEAD_BYTES, cancellable, error))
+    return FALSE;
+  if (starts_with (window, UTF8_BOM))
+    pst_csv_window_skip (window, strlen (UTF8_BOM));
+  return TRUE;
+}
+
+/* Commas, unless the header has none and uses another of the usual separators. */
+static char
+find_separator (const PstCsvWindow *window, const PstCsvDialect *dialect)
+{
+  gboolean is_seen[256] = { FALSE };
+  gboolean is_quoted = FALSE;
+
+  for (gsize at = 0; dialect->has_header && at < window->length; at++)
+    {
+      guint8 byte = window->data[at];
+
+      is_quoted ^= byte == dialect->quote;
+      if (!is_quoted && (byte == '\n' || byte == '\r'))
+        break;
+      is_seen[byte] |= !is_quoted;
+    }
+  for (const char *candidate = ",\t;|"; *candidate != '\0'; candidate++)
+    if (is_seen[(guint8) *candidate])
+      return *candidate;
+  return ',';
+}
+
+static void
+skip_preamble (CsvFile *self, PstCsvWindow *window)
+{
+  PstCsvDialect *dialect = &self->layout.dialect;
+  PstCsvChunk chunk;
+
+  /* Excel's way of naming the separator. */
+  if (starts_with (window, "sep=") && window->length > 5 && g_ascii_isspace (window->data[5]) &&
+      window->data[5] != ' ' && (g_ascii_ispunct (window->data[4]) || window->data[4] == '\t') &&
+      dialect->has_header)
+    {
+      if (dialect->separator == '\0')
+        dialect->separator = (char) window->data[4];
+      pst_csv_window_skip (window, 5);
+    }
+
+  chunk = pst_csv_window_get_chunk (window, dialect, G_MAXSIZE);
+  while (dialect->has_header && pst_csv_take_blank_line (&chunk))
+    continue;
+  pst_csv_window_skip (window, chunk.n_taken);
+  self->layout.head_lines = chunk.n_lines;
+  if (dialect->separator == '\0')
+    dialect->separator = find_separator (window, dialect);
+}
+
+static gboolean
+add_fields (CsvFile *self, const GArray *fields, GError **error)
+{
+  if (fields->len > PST_MAX_COLUMNS)
+    return pst_fail (error, PST_ERROR_LIMIT,
+                     _("the file has more than the limit of %u columns"), PST_MAX_COLUMNS);
+
+  for (guint i = 0; i < fields->len; i++)
+    {
+      PstView text = g_array_index (fields, PstCsvField, i).text;
+      g_autofree char *name = NULL;
+
+      if (self->layout.dialect.has_header &&
+          !g_utf8_validate_len ((const char *) text.data, text.length, NULL))
+        {
+          name = pst_quote_value (text.data, text.length);
+          return pst_fail (
+              error, PST_ERROR_MALFORMED,
+              _("the header holds %s, which is not UTF-8 text; if this is a CSV file, name its encoding, as in --encoding windows-1252"),
+                 name);
+        }
+      name = self->layout.dialect.has_header ? g_strndup ((const char *) text.data, text.length)
+                                             : g_strdup_printf ("column%u", i + 1);
+      pst_schema_add (self->parent.schema, name, pst_type (PST_TYPE_TEXT));
+    }
+  return TRUE;
+}
+
+static gboolean
+read_first_row (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (PstCsvField));
+  g_autoptr (PstBatch) memory = pst_batch_new (0);
+  PstCsvDialect dialect = self->layout.dialect;
+  gsize length = HEAD_BYTES;
+  PstCsvChunk chunk;
+
+  /* A column may be called NA. */
+  dialect.null_text = "";
+  for (;;)
+    {
+      chunk = pst_csv_window_get_chunk (window, &dialect, G_MAXSIZE);
+      chunk.n_lines = self->layout.head_lines;
+      if (!pst_csv_take_row (&chunk, fields, PST_MAX_COLUMNS, memory, error))
+        return FALSE;
+      if (fields->len > 0)
+        break;
+      if (chunk.is_last)
+        return pst_fail (error, PST_ERROR_MALFORMED, _("the file is empty, so its columns are not known"));
+      if (!pst_csv_window_grow (window, &length, chunk.n_lines + 1, cancellable, error))
+        return FALSE;
+    }
+
+  if (dialect.has_header)
+    {
+      pst_csv_window_skip (window, chunk.n_taken);
+      self->layout.head_lines = chunk.n_lines;
+    }
+  self->layout.head_bytes = window->offset;
+  return add_fields (self, fields, error);
+}
+
+/* A compressed file is taken to shrink throughout as its first rows do. */
+static guint64
+estimate_text_bytes (const CsvFile *self, const PstCsvWindow *window, guint64 stored_bytes)
+{
+  g_autoptr (GBytes) frame = NULL;
+
+  if (self->is_splittable || (self->codec == PST_CODEC_NONE && !window->has_ended))
+    return stored_bytes;
+  if (window->has_ended || stored_bytes == PST_UNKNOWN_SIZE)
+    return window->has_ended ? window->offset + window->length : PST_UNKNOWN_SIZE;
+  frame = pst_codec_compress_frame (self->codec, window->data, window->length);
+  return stored_bytes * (window->length + 1) / g_bytes_get_size (frame);
+}
+
+static guint64
+estimate_rows (const CsvFile *self, const PstCsvWindow *window)
+{
+  g_autoptr (PstBatch) batch = pst_batch_new (self->parent.schema->n_fields);
+  PstCsvChunk chunk = pst_csv_window_get_chunk (window, &self->layout.dialect, G_MAXSIZE);
+  guint64 size_bytes = self->parent.size_bytes;
+
+  if (size_bytes == PST_UNKNOWN_SIZE)
+    return PST_UNKNOWN_SIZE;
+  if (!PST_KERNEL (pst_csv_split_regular) (&chunk, batch))
+    pst_csv_split_carefully (&chunk, batch, NULL);
+  if (chunk.is_last)
+    return batch->n_rows;
+  return (size_bytes - MIN (size_bytes, window->offset)) * MAX (batch->n_rows, 1) /
+         (batch->n_rows > 0 ? chunk.n_taken : HEAD_BYTES);
+}
+
+PstTableFile *
+pst_csv_open (PstInput *input, const PstFormatOptions *options, GCancellable *cancellable, GError **error)
+{
+  CsvFile *self = g_new0 (CsvFile, 1);
+  g_autoptr (PstTableFile) file = &self->parent;
+  g_auto (PstCsvWindow) window = { NULL };
+  guint64 stored_bytes = input->size_bytes;
+
+  *file = (PstTableFile){ csv_file_plan, csv_file_open_part, csv_file_free, pst_schema_new () };
+  self->layout.dialect = options->csv;
+  self->codec = options->codec;
+  window.input = open_text (self, input);
+  if (!read_head (self, &window, cancellable, error))
+    return NULL;
+  skip_preamble (self, &window);
+  if (!read_first_row (self, &window, cancellable, error))
+    return NULL;
+
+  self->is_splittable =
+      window.input->size_bytes != PST_UNKNOWN_SIZE && self->layout.head_bytes < stored_bytes;
+  file->size_bytes = estimate_text_bytes (self, &window, stored_bytes);
+  file->n_rows = estimate_rows (self, &window);
+  return g_steal_pointer (&file);
+}

@@ -1,0 +1,219 @@
+#include "config.h"
+
+#include "formats/csv/pst-csv-split.h"
+
+#include "core/pst-text.h"
+
+#include <glib/gi18n-lib.h>
+
+typedef struct
+{
+  const PstCsvDialect *dialect;
+  const guint8 *at;
+  const guint8 *end;
+} Cursor;
+
+static gboolean
+is_line_break (guint8 byte)
+{
+  return byte == '\n' || byte == '\r';
+}
+
+static gboolean
+is_quote (const PstCsvDialect *dialect, guint8 byte)
+{
+  return byte == dialect->quote && byte != '\0';
+}
+
+/* An escape before anything else stays, so that D:\new keeps its backslash. */
+static gboolean
+is_escape (const PstCsvDialect *dialect, const guint8 *at, const guint8 *end, gboolean is_quoted)
+{
+  if (at + 1 >= end)
+    return FALSE;
+  if (is_quote (dialect, at[0]))
+    return is_quoted && at[1] == at[0];
+  return at[0] == dialect->escape && at[0] != '\0' &&
+         (at[1] == at[0] || at[1] == dialect->separator || is_quote (dialect, at[1]) ||
+          is_line_break (at[1]));
+}
+
+static PstView
+unescape (const PstCsvDialect *dialect, PstView raw, gboolean is_quoted, PstBatch *memory)
+{
+  guint8 *text = pst_batch_alloc (memory, raw.length);
+  const guint8 *end = raw.data + raw.length;
+  gsize length = 0;
+
+  for (const guint8 *at = raw.data; at < end; at++)
+    {
+      at += is_escape (dialect, at, end, is_quoted);
+      text[length++] = *at;
+    }
+  return (PstView){ text, length };
+}
+
+/* Stops on the byte after the field, or at the end of the chunk. */
+static PstCsvField
+take_field (Cursor *cursor, PstBatch *memory)
+{
+  const PstCsvDialect *dialect = cursor->dialect;
+  gboolean is_quoted = cursor->at < cursor->end && is_quote (dialect, *cursor->at);
+  const guint8 *start = cursor->at + is_quoted;
+  gboolean has_escapes = FALSE;
+  const guint8 *at;
+  PstView raw;
+
+  for (at = start; at < cursor->end; at++)
+    {
+      if (is_escape (dialect, at, cursor->end, is_quoted))
+        has_escapes = TRUE, at++;
+      else if (is_quoted ? is_quote (dialect, *at) : *at == dialect->separator || is_line_break (*at))
+        break;
+    }
+  cursor->at = at + (is_quoted && at < cursor->end);
+
+  raw = (PstView){ start, at - start };
+  if (!is_quoted && raw.length == strlen (dialect->null_text) &&
+      memcmp (start, dialect->null_text, raw.length) == 0)
+    return (PstCsvField){ { start, 0 }, TRUE };
+  return (PstCsvField){ has_escapes && at < cursor->end ? unescape (dialect, raw, is_quoted, memory) : raw };
+}
+
+static guint64
+count_line_feeds (const PstCsvChunk *chunk, const guint8 *until)
+{
+  const guint8 *from = chunk->data + chunk->n_taken;
+
+  return PST_KERNEL (pst_text_count_byte) (from, until - from, '\n');
+}
+
+static gboolean
+place_error (const PstCsvChunk *chunk, const guint8 *at, GError **error)
+{
+  if (error != NULL)
+    pst_error_get_place (*error)->line = chunk->n_lines + count_line_feeds (chunk, at) + 1;
+  return FALSE;
+}
+
+/* Ends the row at the line break at @at. FALSE if that is a CR which an LF may yet follow. */
+static gboolean
+take_line_break (PstCsvChunk *chunk, const guint8 *at)
+{
+  const guint8 *end = chunk->data + chunk->length;
+
+  if (*at == '\r' && at + 1 == end && !chunk->is_last)
+    return FALSE;
+  chunk->n_lines += count_line_feeds (chunk, at) + 1;
+  chunk->n_taken = at + 1 + (*at == '\r' && at + 1 < end && at[1] == '\n') - chunk->data;
+  return TRUE;
+}
+
+gboolean
+pst_csv_take_blank_line (PstCsvChunk *chunk)
+{
+  const guint8 *at = chunk->data + chunk->n_taken;
+
+  return chunk->n_taken < chunk->length && is_line_break (*at) && take_line_break (chunk, at);
+}
+
+gboolean
+pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields, PstBatch *memory, GError **error)
+{
+  Cursor cursor = { chunk->dialect, chunk->data + chunk->n_taken, chunk->data + chunk->length };
+  const guint8 *field_start = cursor.at;
+
+  g_array_set_size (fields, 0);
+  for (; cursor.at < cursor.end; cursor.at++)
+    {
+      PstCsvField field;
+
+      field_start = cursor.at;
+      field = take_field (&cursor, memory);
+      if (cursor.at == cursor.end)
+        break;
+      if (fields->len <= max_fields)
+        g_array_append_val (fields, field);
+      if (is_line_break (*cursor.at) && take_line_break (chunk, cursor.at))
+        return TRUE;
+      if (!is_line_break (*cursor.at) && *cursor.at != chunk->dialect->separator)
+        {
+          g_autofree char *shown = pst_quote_value (cursor.at, MIN (cursor.end - cursor.at, 10));
+
+          g_set_error (
+              error, PST_ERROR, PST_ERROR_MALFORMED,
+              _("a closing quote is followed by %s; a quote inside a quoted value has to be doubled, or the file needs --separator, --quote or --escape"),
+                 shown);
+          return place_error (chunk, cursor.at, error);
+        }
+    }
+
+  g_array_set_size (fields, 0);
+  if (!chunk->is_last || chunk->n_taken == chunk->length)
+    return TRUE;
+  g_set_error_literal (error, PST_ERROR, PST_ERROR_MALFORMED,
+                       is_quote (chunk->dialect, *field_start)
+                       ? _("a quote is opened here and never closed; the file may be cut short")
+                       : _("the file ends in an escape character"));
+  return place_error (chunk, field_start, error);
+}
+
+static gboolean
+refuse_length (const PstCsvChunk *chunk, guint n_fields, guint n_columns, guint64 line, GError **error)
+{
+  if (n_fields > n_columns)
+    g_set_error (
+        error, PST_ERROR, PST_ERROR_MALFORMED,
+        _("the row has more fields than the first, which has %u; a value that holds \"%c\" has to be quoted"),
+           n_columns, chunk->dialect->separator);
+  else
+    g_set_error (error, PST_ERROR, PST_ERROR_MALFORMED,
+                 _("the row has only %u of the %u fields that the first has"), n_fields, n_columns);
+  if (error != NULL)
+    pst_error_get_place (*error)->line = line;
+  return FALSE;
+}
+
+static void
+append_row (PstBatch *batch, const PstCsvField *fields, guint max_rows)
+{
+  for (guint i = 0; i < batch->n_columns; i++)
+    {
+      PstColumn *column = &batch->columns[i];
+
+      if (batch->n_rows == 0)
+        column->values = pst_batch_alloc (batch, max_rows * sizeof (PstView));
+      if (fields[i].is_null && column->validity == NULL)
+        column->validity = pst_batch_alloc_validity (batch, max_rows);
+      if (fields[i].is_null)
+        pst_validity_clear (column->validity, batch->n_rows);
+      ((PstView *) column->values)[batch->n_rows] = fields[i].text;
+    }
+  batch->n_rows++;
+}
+
+gboolean
+pst_csv_split_carefully (PstCsvChunk *chunk, PstBatch *batch, GError **error)
+{
+  g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (PstCsvField));
+  guint max_rows = MIN (chunk->max_rows, chunk->length / batch->n_columns + 1);
+
+  batch->lines = pst_batch_alloc (batch, max_rows * sizeof (guint64));
+  while (batch->n_rows < max_rows && chunk->n_taken < chunk->start_limit)
+    {
+      guint64 line = chunk->n_lines + 1;
+
+      /* With one column, an empty line is how a NULL looks. */
+      if (batch->n_columns > 1 && pst_csv_take_blank_line (chunk))
+        continue;
+      if (!pst_csv_take_row (chunk, fields, batch->n_columns, batch, error))
+        return FALSE;
+      if (fields->len == 0)
+        break;
+      if (fields->len != batch->n_columns)
+        return refuse_length (chunk, fields->len, batch->n_columns, line, error);
+      batch->lines[batch->n_rows] = line;
+      append_row (batch, (const PstCsvField *) fields->data, max_rows);
+    }
+  return TRUE;
+}

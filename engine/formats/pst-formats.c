@@ -1,0 +1,88 @@
+#include "config.h"
+
+#include "formats/pst-formats.h"
+
+#include "formats/csv/pst-csv.h"
+#include "formats/parquet/pst-parquet.h"
+
+const PstFormat pst_format_csv = {
+  .name = "csv",
+  .is_text = TRUE,
+  .default_codec = PST_CODEC_NONE,
+  .open = pst_csv_open,
+  .new_encoder = pst_csv_encoder_new,
+};
+
+const PstFormat pst_format_parquet = {
+  .name = "parquet",
+  .is_columnar = TRUE,
+  .default_codec = PST_CODEC_SNAPPY,
+  .open = pst_parquet_open,
+  .get_stored_type = pst_parquet_get_stored_type,
+  .new_encoder = pst_parquet_encoder_new,
+};
+
+static const struct
+{
+  const char *extension;
+  const PstFormat *format;
+  char separator;
+} extensions[] = {
+  { ".csv", &pst_format_csv },         { ".tsv", &pst_format_csv, '\t' }, { ".txt", &pst_format_csv },
+  { ".parquet", &pst_format_parquet }, { ".parq", &pst_format_parquet },  { ".pq", &pst_format_parquet },
+};
+
+static const struct
+{
+  PstCodec codec;
+  const char *magic;
+} file_codecs[] = {
+  { PST_CODEC_GZIP, "\x1F\x8B" },
+  { PST_CODEC_ZSTD, "\x28\xB5\x2F\xFD" },
+  { PST_CODEC_LZ4, "\x04\x22\x4D\x18" },
+};
+
+PstFileKind
+pst_file_kind_from_name (const char *name)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+  PstFileKind kind = { NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (file_codecs) && kind.codec == PST_CODEC_NONE; i++)
+    if (g_str_has_suffix (lower, pst_codec_get_extension (file_codecs[i].codec)))
+      {
+        kind.codec = file_codecs[i].codec;
+        *strrchr (lower, '.') = '\0';
+      }
+
+  for (gsize i = 0; i < G_N_ELEMENTS (extensions); i++)
+    if (g_str_has_suffix (lower, extensions[i].extension))
+      {
+        kind.format = extensions[i].format;
+        kind.separator = extensions[i].separator;
+      }
+  return kind;
+}
+
+PstFileKind
+pst_file_kind_from_content (const guint8 *head, gsize length)
+{
+  PstFileKind kind = { &pst_format_csv };
+
+  /* A column could be called PAR1, but no control character would follow its name. */
+  if (length > 4 && memcmp (head, "PAR1", 4) == 0 && !g_ascii_isprint (head[4]) && !g_ascii_isspace (head[4]))
+    kind.format = &pst_format_parquet;
+  for (gsize i = 0; i < G_N_ELEMENTS (file_codecs); i++)
+    if (length >= 4 && memcmp (head, file_codecs[i].magic, strlen (file_codecs[i].magic)) == 0)
+      kind.codec = file_codecs[i].codec;
+  return kind;
+}
+
+const PstFormat *
+pst_format_find (const char *name)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (extensions); i++)
+    if (g_ascii_strcasecmp (name, extensions[i].format->name) == 0)
+      return extensions[i].format;
+  return NULL;
+}

@@ -1,0 +1,55 @@
+#include "config.h"
+
+#include "transfer/pst-budget.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+/* Code, libraries and stacks. */
+#define OVERHEAD_BYTES (32 * PST_MIB)
+#define USUAL_JOB_BYTES (96 * PST_MIB)
+#define MIN_JOB_BYTES (16 * PST_MIB)
+
+/* GLib 2.74's count ignores taskset and cpusets. */
+static guint
+count_processors (void)
+{
+  cpu_set_t allowed;
+
+  return sched_getaffinity (0, sizeof allowed, &allowed) == 0 ? (guint) CPU_COUNT (&allowed)
+                                                              : g_get_num_processors ();
+}
+
+static gsize
+choose_memory (guint n_jobs)
+{
+  gsize installed_bytes = (gsize) sysconf (_SC_PHYS_PAGES) * (gsize) sysconf (_SC_PAGESIZE);
+  gsize wanted_bytes = 2 * OVERHEAD_BYTES + MAX (n_jobs, 2) * USUAL_JOB_BYTES;
+
+  return MAX (MIN (wanted_bytes, installed_bytes / 2), PST_MIN_MEMORY_BYTES);
+}
+
+PstBudget
+pst_budget_make (guint n_jobs, gsize memory_bytes)
+{
+  gsize usable_bytes;
+
+  if (n_jobs == 0)
+    n_jobs = count_processors ();
+  if (memory_bytes == 0)
+    memory_bytes = choose_memory (n_jobs);
+  usable_bytes = memory_bytes - OVERHEAD_BYTES;
+  pst_memory_set_limit (usable_bytes);
+
+  /* The shares add up to more than the whole, since they never all peak at
+   * once; buffer_bytes holds readers back when several do. */
+  return (PstBudget){
+    .n_jobs = MIN (n_jobs, usable_bytes / MIN_JOB_BYTES),
+    .buffer_bytes = usable_bytes / 4 * 3,
+    .ring_bytes = usable_bytes / 5,
+    .segment_bytes = usable_bytes / 2,
+    .waiting_bytes = usable_bytes / 4,
+    .reader_bytes = usable_bytes / 3,
+    .upload_bytes = usable_bytes / 3,
+  };
+}

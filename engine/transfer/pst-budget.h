@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/pst-buffer.h"
+
+G_BEGIN_DECLS
+
+#define PST_MAX_JOBS 1024
+#define PST_MIN_MEMORY_BYTES (64 * PST_MIB)
+
+/* How a transfer's workers and memory are shared out. */
+typedef struct
+{
+  guint n_jobs;
+  gsize buffer_bytes;  /* above this in live buffers, only the oldest part is read */
+  gsize ring_bytes;    /* batches that are read and not yet encoded */
+  gsize segment_bytes; /* all segments that are being encoded */
+  gsize waiting_bytes; /* finished segments that wait for their turn */
+  gsize reader_bytes;  /* all readers' pages and read-ahead */
+  gsize upload_bytes;  /* blocks on their way to the store */
+} PstBudget;
+
+/* Either number may be 0, to have it chosen. Also sets the buffer pool's limit. */
+PstBudget pst_budget_make (guint n_jobs, gsize memory_bytes);
+
+G_END_DECLS

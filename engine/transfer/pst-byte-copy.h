@@ -1,0 +1,21 @@
+/* Moving one file without re-encoding it. */
+
+#pragma once
+
+#include "transfer/pst-copy.h"
+#include "transfer/pst-file-set.h"
+#include "transfer/pst-file-target.h"
+
+G_BEGIN_DECLS
+
+/* True if the user asked for it, if both names have the same unknown extension,
+ * or if a file only goes to or from remote storage and nothing about it is to change. */
+gboolean pst_byte_copy_is_wanted (const PstCopyOptions *options, const PstFileSet *files,
+                                  const PstFileTarget *target);
+
+/* The rows of a table are counted, and a CSV's checked, on the way. */
+gboolean pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *target,
+                        const PstBudget *budget, PstProgress *progress, GCancellable *cancellable,
+                        GError **error);
+
+G_END_DECLS

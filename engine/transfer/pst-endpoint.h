@@ -1,0 +1,41 @@
+#pragma once
+
+#include "connect/pst-connector.h"
+#include "formats/pst-formats.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  PST_HEADER_DEFAULT,
+  PST_HEADER_PRESENT,
+  PST_HEADER_ABSENT,
+} PstHeader;
+
+/* One end of a transfer, as the user gave it. NULL leaves the choice to Penstock. */
+typedef struct
+{
+  const char *address;
+  const char *password;
+  const char *table;
+  const char *query;
+
+  const char *format;
+  const char *compression;
+  const char *separator;
+  const char *quote;
+  const char *escape;
+  const char *null_text;
+  const char *encoding;
+  PstHeader header;
+} PstEndpoint;
+
+/* Whether the user asked for the file's bytes, not its rows. */
+gboolean pst_endpoint_is_binary (const PstEndpoint *endpoint);
+
+/* Settles the format and its options from the endpoint and from what the file
+ * called @name seems to be. The options borrow the endpoint's strings. */
+const PstFormat *pst_endpoint_choose_format (const PstEndpoint *endpoint, PstFileKind kind, const char *name,
+                                             gboolean is_target, PstFormatOptions *options, GError **error);
+
+G_END_DECLS

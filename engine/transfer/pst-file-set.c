@@ -1,0 +1,143 @@
+#include "config.h"
+
+#include "transfer/pst-file-set.h"
+
+#include "transfer/pst-folder.h"
+
+#include <fnmatch.h>
+#include <glib/gi18n-lib.h>
+
+/* Both are lists of path components. A wildcard finds a hidden name only if
+ * the pattern starts the same way. `**` stands for any folders and, last, for any file in them. */
+static gboolean
+match_components (char **pattern, char **name)
+{
+  if (*pattern == NULL || *name == NULL)
+    return *pattern == *name;
+  if (g_str_equal (*pattern, "**"))
+    return match_components (pattern + 1, name) ||
+           (!pst_name_is_hidden (*name) &&
+            ((pattern[1] == NULL && name[1] == NULL) || match_components (pattern, name + 1)));
+  return (!pst_name_is_hidden (*name) || **pattern == **name) && fnmatch (*pattern, *name, 0) == 0 &&
+         match_components (pattern + 1, name + 1);
+}
+
+static gint
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp ((*(PstObject *const *) a)->name, (*(PstObject *const *) b)->name);
+}
+
+static gboolean
+add_matches (PstFileSet *set, const char *folder, const char *glob, GCancellable *cancellable, GError **error)
+{
+  g_auto (GStrv) pattern = g_strsplit (glob, "/", -1);
+  gboolean is_recursive = pattern[1] != NULL || g_str_equal (glob, "**");
+  g_autoptr (GPtrArray) listing = pst_store_list (set->store, folder, is_recursive, cancellable, error);
+
+  if (listing == NULL)
+    return FALSE;
+  set->folder_length = strlen (folder) + (*folder != '\0' && !g_str_has_suffix (folder, "/"));
+
+  for (guint i = 0; i < listing->len; i++)
+    {
+      const PstObject *object = listing->pdata[i];
+      g_auto (GStrv) name = g_strsplit (object->name + set->folder_length, "/", -1);
+
+      if (g_str_equal (pst_name_get_base (object->name), PST_INTENT_NAME))
+        {
+          g_autofree char *shown = pst_store_describe (set->store, object->name);
+
+          return pst_fail (
+              error, PST_ERROR_CHANGED,
+              _("%s shows that a copy into this folder is being published or was interrupted; let it end, or repeat it"),
+                 shown);
+        }
+      if (object->size_bytes > 0 && match_components (pattern, name))
+        g_ptr_array_add (set->objects, pst_object_copy (object));
+    }
+  g_ptr_array_sort (set->objects, compare_names);
+  return TRUE;
+}
+
+static char *
+copy_folder_name (const char *path, gsize length)
+{
+  while (length > 1 && path[length - 1] == '/')
+    length--;
+  return g_strndup (path, length);
+}
+
+static gboolean
+find_files (PstFileSet *set, const char *path, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *folder = NULL;
+  const char *glob = strpbrk (path, "*?[");
+  gboolean is_folder = *path == '\0' || g_str_has_suffix (path, "/");
+  PstObject *object = NULL;
+
+  /* A name that only looks like a glob, such as report[1].csv, is taken as it is. */
+  if (!is_folder && !pst_store_stat (set->store, path, &object, cancellable, error))
+    return FALSE;
+  if (object != NULL)
+    {
+      set->is_one_file = TRUE;
+      set->folder_length = pst_name_get_base (object->name) - object->name;
+      g_ptr_array_add (set->objects, object);
+      return TRUE;
+    }
+
+  if (glob == NULL || is_folder)
+    {
+      folder = copy_folder_name (path, strlen (path));
+      return add_matches (set, folder, "**", cancellable, error);
+    }
+  while (glob > path && glob[-1] != '/')
+    glob--;
+  folder = copy_folder_name (path, glob - path);
+  return add_matches (set, folder, glob, cancellable, error);
+}
+
+PstFileSet *
+pst_file_set_open (const PstConnector *connector, const char *address, GCancellable *cancellable,
+                   GError **error)
+{
+  g_autoptr (PstFileSet) set = g_atomic_rc_box_new0 (PstFileSet);
+  g_autofree char *path = NULL;
+  g_autofree char *shown = NULL;
+
+  set->objects = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_object_free);
+  set->store = connector->open_store (address, &path, error);
+  if (set->store == NULL || !find_files (set, path, cancellable, error))
+    return NULL;
+  if (set->objects->len > 0)
+    return g_steal_pointer (&set);
+
+  shown = pst_store_describe (set->store, path);
+  g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND,
+               strpbrk (path, "*?[") != NULL || g_str_has_suffix (path, "/")
+               ? _("No files found at %s")
+               : _("%s: no such file or folder"), shown);
+  return NULL;
+}
+
+PstFileSet *
+pst_file_set_ref (PstFileSet *set)
+{
+  return g_atomic_rc_box_acquire (set);
+}
+
+static void
+file_set_clear (gpointer data)
+{
+  PstFileSet *set = data;
+
+  g_ptr_array_unref (set->objects);
+  g_clear_object (&set->store);
+}
+
+void
+pst_file_set_unref (PstFileSet *set)
+{
+  g_atomic_rc_box_release_full (set, file_set_clear);
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "connect/pst-connector.h"
+
+G_BEGIN_DECLS
+
+/* The files that a path, folder or glob stands for. */
+typedef struct
+{
+  PstStore *store;
+  GPtrArray *objects;   /* at least one PstObject, sorted by name */
+  gboolean is_one_file; /* named as such, not found in a folder */
+  gsize folder_length;  /* of the part of each name that the address spelled out */
+} PstFileSet;
+
+/* In a folder, hidden and empty files are passed over. */
+PstFileSet *pst_file_set_open (const PstConnector *connector, const char *address, GCancellable *cancellable,
+                               GError **error);
+PstFileSet *pst_file_set_ref (PstFileSet *set);
+void pst_file_set_unref (PstFileSet *set);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstFileSet, pst_file_set_unref)
+
+G_END_DECLS

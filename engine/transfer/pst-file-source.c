@@ -1,0 +1,386 @@
+/* Only the first file, and those large enough to be split, are opened while
+ * planning. Each of the others is one part, and is opened by the worker that
+ * reads it, so that thousands of small files do not queue for their headers. */
+
+#include "config.h"
+
+#include "transfer/pst-file-source.h"
+
+#include "transfer/pst-path-columns.h"
+#include "transfer/pst-pipe.h"
+
+#include <glib/gi18n-lib.h>
+
+/* As a part's start: the file has not been opened, and the part is all of it. */
+#define WHOLE_FILE G_MAXUINT64
+#define HEADER_READ_AHEAD_BYTES PST_MIB
+
+typedef struct
+{
+  PstObject *object;
+  PstFormatOptions options;
+  PstTableFile *file; /* NULL unless it was opened for planning */
+} Unit;
+
+struct _PstFileSource
+{
+  PstSource parent_instance;
+
+  PstFileSet *set;
+  const PstFormat *format;
+  PstPipe *pipe;
+  GArray *units;
+  PstSourceInfo info;
+};
+
+G_DEFINE_FINAL_TYPE (PstFileSource, pst_file_source, PST_TYPE_SOURCE)
+
+static Unit *
+get_unit (PstFileSource *self, guint index)
+{
+  return &g_array_index (self->units, Unit, index);
+}
+
+static char *
+pst_file_source_describe_unit (PstSource *source, guint unit)
+{
+  PstFileSource *self = PST_FILE_SOURCE (source);
+
+  return pst_store_describe (self->set->store, get_unit (self, unit)->object->name);
+}
+
+static const char *
+get_relative_name (PstFileSource *self, const Unit *unit)
+{
+  return unit->object->name + self->set->folder_length;
+}
+
+static PstInput *
+open_input (PstFileSource *self, const Unit *unit, gboolean is_peeking, gsize read_ahead_bytes,
+            GError **error)
+{
+  if (self->pipe != NULL)
+    return pst_pipe_open (self->pipe, is_peeking);
+  return pst_store_open (self->set->store, unit->object, read_ahead_bytes, error);
+}
+
+static PstSchema *
+add_path_columns (PstFileSource *self, const Unit *unit, const PstTableFile *file)
+{
+  PstSchema *schema = pst_schema_copy (file->schema);
+
+  pst_path_columns_add_fields (schema, get_relative_name (self, unit));
+  return schema;
+}
+
+static char *
+describe_field (const PstSchema *schema, guint index)
+{
+  g_autofree char *type = index < schema->n_fields ? pst_type_to_string (schema->fields[index].type) : NULL;
+
+  return type != NULL ? g_strdup_printf ("\"%s\" (%s)", schema->fields[index].name, type)
+                      : g_strdup (_("missing"));
+}
+
+static gboolean
+check_columns (PstFileSource *self, const PstSchema *schema, GError **error)
+{
+  const PstSchema *expected = self->info.schema;
+
+  for (guint i = 0; i < MAX (schema->n_fields, expected->n_fields); i++)
+    if (i >= MIN (schema->n_fields, expected->n_fields) ||
+        !g_str_equal (schema->fields[i].name, expected->fields[i].name) ||
+        !pst_type_equal (schema->fields[i].type, expected->fields[i].type))
+      {
+        g_autofree char *first = pst_file_source_describe_unit (PST_SOURCE (self), 0);
+        g_autofree char *here = describe_field (schema, i);
+        g_autofree char *there = describe_field (expected, i);
+
+        return pst_fail (error, PST_ERROR_MALFORMED,
+                         _("column %u is %s here, but %s in %s"), i + 1, here, there, first);
+      }
+  return TRUE;
+}
+
+static PstTableFile *
+open_table_file (PstFileSource *self, const Unit *unit, GCancellable *cancellable, GError **error)
+{
+  PstInput *input = open_input (self, unit, TRUE, HEADER_READ_AHEAD_BYTES, error);
+  g_autoptr (PstTableFile) file =
+      input != NULL ? self->format->open (input, &unit->options, cancellable, error) : NULL;
+  g_autoptr (PstSchema) schema = file != NULL ? add_path_columns (self, unit, file) : NULL;
+
+  if (file == NULL)
+    return NULL;
+  if (self->info.schema == NULL)
+    self->info.schema = g_steal_pointer (&schema);
+  else if (!check_columns (self, schema, error))
+    return NULL;
+  return g_steal_pointer (&file);
+}
+
+static gboolean
+open_for_planning (PstFileSource *self, guint index, GCancellable *cancellable, GError **error)
+{
+  Unit *unit = get_unit (self, index);
+
+  if (unit->file == NULL)
+    unit->file = open_table_file (self, unit, cancellable, error);
+  if (unit->file == NULL)
+    pst_error_add_place (error, PST_SOURCE (self), index, 0, 0);
+  return unit->file != NULL;
+}
+
+/* Scales a figure of the first file to @stored_bytes of others like it. */
+static guint64
+extrapolate (PstFileSource *self, guint64 figure, guint64 stored_bytes)
+{
+  guint64 first_bytes = get_unit (self, 0)->object->size_bytes;
+
+  if (figure == PST_UNKNOWN_SIZE || first_bytes == stored_bytes)
+    return figure;
+  return (guint64) ((double) figure / (double) first_bytes * (double) stored_bytes);
+}
+
+static gboolean
+pst_file_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
+                      GError **error)
+{
+  PstFileSource *self = PST_FILE_SOURCE (source);
+  const PstTableFile *first = get_unit (self, 0)->file;
+
+  for (guint index = 0; index < self->units->len; index++)
+    {
+      Unit *unit = get_unit (self, index);
+      guint n_before = parts->len;
+      PstPart whole = {
+        .start = WHOLE_FILE,
+        .n_rows = extrapolate (self, first->n_rows, unit->object->size_bytes),
+        .size_bytes = extrapolate (self, first->size_bytes, unit->object->size_bytes),
+      };
+
+      if (unit->file == NULL && MAX (whole.size_bytes, unit->object->size_bytes) / 2 <= part_bytes)
+        g_array_append_val (parts, whole);
+      else if (open_for_planning (self, index, cancellable, error))
+        unit->file->plan (unit->file, part_bytes, parts);
+      else
+        return FALSE;
+
+      for (guint i = n_before; i < parts->len; i++)
+        g_array_index (parts, PstPart, i).unit = index;
+    }
+  return TRUE;
+}
+
+static PstReader *
+open_file_part (PstFileSource *self, const Unit *unit, PstTableFile *file, const PstPart *part,
+                const PstReadLimits *limits, GError **error)
+{
+  PstInput *input = open_input (self, unit, FALSE, limits->reader_bytes, error);
+  PstReader *reader = input != NULL ? file->open_part (file, input, part, limits, error) : NULL;
+
+  if (reader == NULL)
+    return NULL;
+  return pst_path_columns_wrap (reader, self->info.schema, file->schema->n_fields,
+                                get_relative_name (self, unit));
+}
+
+typedef struct
+{
+  PstReader parent;
+  PstFileSource *source;
+  const Unit *unit;
+  PstReadLimits limits;
+  PstTableFile *file;
+  GArray *parts;
+  guint n_opened;
+  PstReader *inner;
+} WholeFileReader;
+
+static gboolean
+whole_file_read (PstReader *reader, PstBatch *batch, GCancellable *cancellable, GError **error)
+{
+  WholeFileReader *self = (WholeFileReader *) reader;
+
+  while (batch->n_rows == 0 && (self->inner != NULL || self->n_opened < self->parts->len))
+    {
+      if (self->inner == NULL)
+        self->inner =
+            open_file_part (self->source, self->unit, self->file,
+                            &g_array_index (self->parts, PstPart, self->n_opened++), &self->limits, error);
+      if (self->inner == NULL || !self->inner->read (self->inner, batch, cancellable, error))
+        return FALSE;
+      if (batch->n_rows == 0)
+        g_clear_pointer (&self->inner, pst_reader_free);
+    }
+  return TRUE;
+}
+
+static void
+whole_file_free (PstReader *reader)
+{
+  WholeFileReader *self = (WholeFileReader *) reader;
+
+  g_clear_pointer (&self->inner, pst_reader_free);
+  pst_table_file_free (self->file);
+  g_array_unref (self->parts);
+  g_free (self);
+}
+
+static PstReader *
+pst_file_source_open_part (PstSource *source, const PstPart *part, const PstReadLimits *limits,
+                           GCancellable *cancellable, GError **error)
+{
+  PstFileSource *self = PST_FILE_SOURCE (source);
+  const Unit *unit = get_unit (self, part->unit);
+  WholeFileReader *reader;
+  PstTableFile *file;
+
+  if (part->start != WHOLE_FILE)
+    return open_file_part (self, unit, unit->file, part, limits, error);
+
+  file = open_table_file (self, unit, cancellable, error);
+  if (file == NULL)
+    return NULL;
+  reader = g_new (WholeFileReader, 1);
+  *reader = (WholeFileReader){ { whole_file_read, whole_file_free },        self, unit, *limits, file,
+                               g_array_new (FALSE, FALSE, sizeof (PstPart)) };
+  file->plan (file, G_MAXUINT64, reader->parts);
+  return &reader->parent;
+}
+
+static gboolean
+add_unit (PstFileSource *self, PstObject *object, PstFileKind kind, const PstEndpoint *endpoint,
+          GError **error)
+{
+  g_autofree char *shown = pst_store_describe (self->set->store, object->name);
+  Unit unit = { object };
+  const PstFormat *format = pst_endpoint_choose_format (endpoint, kind, shown, FALSE, &unit.options, error);
+
+  if (format == NULL)
+    return FALSE;
+  if (self->format != NULL && format != self->format)
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("%s is %s, and files before it are %s; pick one kind with a glob"), shown,
+                        format->name, self->format->name);
+  self->format = format;
+  g_array_append_val (self->units, unit);
+  return TRUE;
+}
+
+static gboolean
+add_files (PstFileSource *self, const PstEndpoint *endpoint, GError **error)
+{
+  GPtrArray *objects = self->set->objects;
+
+  for (guint i = 0; i < objects->len; i++)
+    {
+      PstObject *object = objects->pdata[i];
+      PstFileKind kind = pst_file_kind_from_name (object->name);
+
+      /* A file without a known extension may well hold rows, so it is not passed over in silence. */
+      if (kind.format == NULL && endpoint->format == NULL && !self->set->is_one_file)
+        {
+          g_autofree char *shown = pst_store_describe (self->set->store, object->name);
+
+          return pst_fail (
+              error, PST_ERROR_USAGE,
+              _("%s: the name does not tell the format; leave it out with a glob such as '*.csv', or give --source-format"),
+                 shown);
+        }
+      if (!add_unit (self, object, kind, endpoint, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+add_pipe (PstFileSource *self, const PstEndpoint *endpoint, gboolean is_read_twice, GCancellable *cancellable,
+          GError **error)
+{
+  PstObject *object = self->set->objects->pdata[0];
+  PstInput *stream = pst_store_open (self->set->store, object, 0, error);
+  g_autoptr (PstInput) peek = NULL;
+  PstFileKind kind;
+  guint8 head[8];
+  gsize length;
+
+  if (stream == NULL)
+    return FALSE;
+  self->pipe = pst_pipe_new (stream);
+  peek = pst_pipe_open (self->pipe, TRUE);
+  if (!peek->read (peek, 0, head, sizeof head, &length, cancellable, error))
+    return FALSE;
+
+  kind = pst_file_kind_from_content (head, length);
+  kind.separator = pst_file_kind_from_name (object->name).separator;
+  return add_unit (self, object, kind, endpoint, error) &&
+         ((self->format->is_text && !is_read_twice) ||
+          pst_pipe_spool (self->pipe, &object->size_bytes, cancellable, error));
+}
+
+PstSource *
+pst_file_source_new (PstFileSet *set, const PstEndpoint *endpoint, gboolean is_read_twice,
+                     GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstFileSource) self = g_object_new (PST_TYPE_FILE_SOURCE, NULL);
+  const PstStoreTraits *traits = pst_store_get_traits (set->store);
+  guint64 stored_bytes = 0;
+
+  self->set = pst_file_set_ref (set);
+  if (!(traits->is_stream ? add_pipe (self, endpoint, is_read_twice, cancellable, error)
+                          : add_files (self, endpoint, error)) ||
+      !open_for_planning (self, 0, cancellable, error))
+    return NULL;
+
+  for (guint i = 0; i < self->units->len; i++)
+    stored_bytes += get_unit (self, i)->object->size_bytes;
+  /* One file's promise of no NULLs does not bind the next. */
+  for (guint i = 0; self->units->len > 1 && i < self->info.schema->n_fields; i++)
+    self->info.schema->fields[i].is_nullable = TRUE;
+
+  self->info.typing = self->format->is_text ? PST_TYPING_NONE : PST_TYPING_DECLARED;
+  self->info.is_remote = traits->is_remote;
+  self->info.n_rows = extrapolate (self, get_unit (self, 0)->file->n_rows, stored_bytes);
+  self->info.size_bytes = extrapolate (self, get_unit (self, 0)->file->size_bytes, stored_bytes);
+  return PST_SOURCE (g_steal_pointer (&self));
+}
+
+static const PstSourceInfo *
+pst_file_source_get_info (PstSource *source)
+{
+  return &PST_FILE_SOURCE (source)->info;
+}
+
+static void
+pst_file_source_finalize (GObject *object)
+{
+  PstFileSource *self = PST_FILE_SOURCE (object);
+
+  for (guint i = 0; i < self->units->len; i++)
+    g_clear_pointer (&get_unit (self, i)->file, pst_table_file_free);
+  g_array_unref (self->units);
+  g_clear_pointer (&self->pipe, pst_pipe_free);
+  g_clear_pointer (&self->info.schema, pst_schema_unref);
+  pst_file_set_unref (self->set);
+
+  G_OBJECT_CLASS (pst_file_source_parent_class)->finalize (object);
+}
+
+static void
+pst_file_source_class_init (PstFileSourceClass *klass)
+{
+  PstSourceClass *source_class = PST_SOURCE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_file_source_finalize;
+  source_class->get_info = pst_file_source_get_info;
+  source_class->plan = pst_file_source_plan;
+  source_class->open_part = pst_file_source_open_part;
+  source_class->describe_unit = pst_file_source_describe_unit;
+}
+
+static void
+pst_file_source_init (PstFileSource *self)
+{
+  self->units = g_array_new (FALSE, FALSE, sizeof (Unit));
+}

@@ -1,0 +1,116 @@
+#include "config.h"
+
+#include "transfer/pst-file-target.h"
+
+#include <glib/gi18n-lib.h>
+
+static gboolean
+check_file_is_free (PstFileTarget *self, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *shown = pst_store_describe (self->store, self->name);
+  g_autoptr (PstObject) object = NULL;
+  g_autoptr (GError) failure = NULL;
+
+  if (pst_store_get_traits (self->store)->is_stream || self->mode == PST_MODE_REPLACE)
+    return TRUE;
+  if (self->mode == PST_MODE_APPEND)
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("%s is one file, and --mode append adds files to a folder; end the target with /"),
+                        shown);
+
+  /* Someone who may only write cannot look. The commit has the last word anyway. */
+  if (!pst_store_stat (self->store, self->name, &object, cancellable, &failure) &&
+      !g_error_matches (failure, PST_ERROR, PST_ERROR_DENIED))
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  return object == NULL || pst_fail (error, PST_ERROR_EXISTS,
+                                     _("%s already exists; choose --mode replace to overwrite it"), shown);
+}
+
+PstFileTarget *
+pst_file_target_open (const PstConnector *connector, const PstEndpoint *endpoint, PstMode mode,
+                      GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstFileTarget) self = g_new0 (PstFileTarget, 1);
+  gsize length;
+
+  self->mode = mode;
+  self->store = connector->open_store (endpoint->address, &self->name, error);
+  if (self->store == NULL)
+    return NULL;
+
+  length = strlen (self->name);
+  if (length > 0 && self->name[length - 1] != '/')
+    return check_file_is_free (self, cancellable, error) ? g_steal_pointer (&self) : NULL;
+
+  while (length > 1 && self->name[length - 1] == '/')
+    self->name[--length] = '\0';
+  self->folder = pst_folder_open (self->store, self->name, mode, cancellable, error);
+  return self->folder != NULL ? g_steal_pointer (&self) : NULL;
+}
+
+void
+pst_file_target_free (PstFileTarget *self)
+{
+  g_clear_pointer (&self->folder, pst_folder_free);
+  g_clear_object (&self->store);
+  g_free (self->name);
+  g_free (self);
+}
+
+gboolean
+pst_file_target_choose_format (PstFileTarget *self, const PstEndpoint *endpoint, GError **error)
+{
+  g_autofree char *shown = pst_store_describe (self->store, self->name);
+  PstFileKind kind = pst_file_kind_from_name (self->name);
+  PstEndpoint completed = *endpoint;
+
+  if (kind.format == NULL && endpoint->format == NULL)
+    {
+      if (self->folder != NULL)
+        completed.format = pst_format_parquet.name;
+      else if (pst_store_get_traits (self->store)->is_stream)
+        completed.format = pst_format_csv.name;
+    }
+  else if (self->folder != NULL && endpoint->compression != NULL)
+    {
+      /* The files inside get names that suit the codec, whatever the folder is called. */
+      completed.format = endpoint->format != NULL ? endpoint->format : kind.format->name;
+      kind = (PstFileKind){ .separator = kind.separator };
+    }
+  self->format = pst_endpoint_choose_format (&completed, kind, shown, TRUE, &self->options, error);
+  return self->format != NULL;
+}
+
+gboolean
+pst_file_target_begin_file (PstFileTarget *self, PstUploader *uploader, guint index,
+                            GCancellable *cancellable, GError **error)
+{
+  g_autofree char *extension = NULL;
+  g_autofree char *name = NULL;
+
+  if (self->folder == NULL)
+    return pst_uploader_begin_file (uploader, self->name, self->mode == PST_MODE_REPLACE, cancellable, error);
+
+  if (self->format->is_text)
+    extension = g_strconcat (self->options.csv.separator == '\t' ? "tsv" : self->format->name,
+                             pst_codec_get_extension (self->options.codec), NULL);
+  name = pst_folder_name_file (self->folder, index, pst_uploader_get_id (uploader),
+                               extension != NULL ? extension : self->format->name);
+  return pst_uploader_begin_file (uploader, name, FALSE, cancellable, error);
+}
+
+gboolean
+pst_file_target_publish (PstFileTarget *self, PstUploader *uploader, PstProgress *progress,
+                         GCancellable *cancellable, GError **error)
+{
+  GPtrArray *files = pst_uploader_finish (uploader, cancellable, error);
+
+  if (files == NULL)
+    return FALSE;
+  progress->phase = PST_PHASE_PUBLISHING;
+  return self->folder != NULL ? pst_folder_publish (self->folder, files, error)
+                              : pst_staged_file_commit (files->pdata[0], NULL, error);
+}

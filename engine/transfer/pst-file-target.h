@@ -1,0 +1,36 @@
+#pragma once
+
+#include "transfer/pst-endpoint.h"
+#include "transfer/pst-folder.h"
+
+G_BEGIN_DECLS
+
+/* A file, a stream or a folder of files that has been found fit to write to. */
+typedef struct
+{
+  PstStore *store;
+  char *name;
+  PstMode mode;
+  PstFolder *folder; /* NULL for one file */
+
+  const PstFormat *format; /* NULL until it is chosen */
+  PstFormatOptions options;
+} PstFileTarget;
+
+PstFileTarget *pst_file_target_open (const PstConnector *connector, const PstEndpoint *endpoint, PstMode mode,
+                                     GCancellable *cancellable, GError **error);
+void pst_file_target_free (PstFileTarget *target);
+
+gboolean pst_file_target_choose_format (PstFileTarget *target, const PstEndpoint *endpoint, GError **error);
+
+/* Starts the file with this index, which is 0 unless the target is a folder. */
+gboolean pst_file_target_begin_file (PstFileTarget *target, PstUploader *uploader, guint index,
+                                     GCancellable *cancellable, GError **error);
+
+/* Waits for the uploader and commits its files. Once it has begun to commit, it is not cancelled. */
+gboolean pst_file_target_publish (PstFileTarget *target, PstUploader *uploader, PstProgress *progress,
+                                  GCancellable *cancellable, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstFileTarget, pst_file_target_free)
+
+G_END_DECLS

@@ -1,0 +1,56 @@
+/* A folder as a target. No store publishes several files in one step, so:
+ * new files have names of their own, a note of intent is published before them,
+ * and what they supersede is removed last. Whoever finds the note finishes or
+ * undoes that work, and Penstock refuses to read the folder until then. */
+
+#pragma once
+
+#include "transfer/pst-uploader.h"
+
+G_BEGIN_DECLS
+
+#define PST_INTENT_NAME "_penstock-publishing"
+
+typedef enum
+{
+  PST_MODE_CREATE,
+  PST_MODE_APPEND,
+  PST_MODE_REPLACE,
+} PstMode;
+
+typedef struct
+{
+  PstStore *store;
+  char *name;
+  guint next_index;      /* of the next file */
+  GPtrArray *superseded; /* names */
+} PstFolder;
+
+/* Recovers from an interrupted publication, and checks that @mode suits what is there. */
+PstFolder *pst_folder_open (PstStore *store, const char *name, PstMode mode, GCancellable *cancellable,
+                            GError **error);
+void pst_folder_free (PstFolder *folder);
+
+char *pst_folder_name_file (const PstFolder *folder, guint index, guint64 transfer_id, const char *extension);
+
+/* Commits the PstStagedFiles, all or none. It cannot be cancelled. */
+gboolean pst_folder_publish (PstFolder *folder, GPtrArray *files, GError **error);
+
+/* Whether readers of a folder pass over a file or folder with this base name. */
+static inline gboolean
+pst_name_is_hidden (const char *base_name)
+{
+  return *base_name == '.' || *base_name == '_';
+}
+
+static inline const char *
+pst_name_get_base (const char *name)
+{
+  const char *slash = strrchr (name, '/');
+
+  return slash != NULL ? slash + 1 : name;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstFolder, pst_folder_free)
+
+G_END_DECLS

@@ -1,0 +1,63 @@
+#include "config.h"
+
+#include "transfer/pst-origin.h"
+
+#include "transfer/pst-file-source.h"
+
+#include <glib/gi18n-lib.h>
+
+static gboolean
+connect_origin (PstOrigin *self, const PstConnector *connector, GCancellable *cancellable, GError **error)
+{
+  const PstEndpoint *endpoint = self->endpoint;
+
+  if (endpoint->table != NULL && endpoint->query != NULL)
+    return pst_fail (error, PST_ERROR_USAGE, _("Give --table or --query, not both"));
+  if (connector->open_database != NULL)
+    {
+      self->database = connector->open_database (endpoint->address, endpoint->password, cancellable, error);
+      return self->database != NULL;
+    }
+  if (endpoint->table != NULL || endpoint->query != NULL)
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("--table and --query are for a database, and the source is a file"));
+  self->files = pst_file_set_open (connector, endpoint->address, cancellable, error);
+  return self->files != NULL;
+}
+
+PstOrigin *
+pst_origin_open (const PstConnector *const *connectors, const PstEndpoint *endpoint,
+                 GCancellable *cancellable, GError **error)
+{
+  const PstConnector *connector = pst_connector_find (connectors, endpoint->address, error);
+  g_autoptr (PstOrigin) self = g_new0 (PstOrigin, 1);
+
+  self->endpoint = endpoint;
+  return connector != NULL && connect_origin (self, connector, cancellable, error) ? g_steal_pointer (&self)
+                                                                                   : NULL;
+}
+
+void
+pst_origin_free (PstOrigin *self)
+{
+  g_clear_pointer (&self->files, pst_file_set_unref);
+  g_clear_object (&self->database);
+  g_free (self);
+}
+
+PstSource *
+pst_origin_open_source (PstOrigin *self, gboolean needs_types, GCancellable *cancellable, GError **error)
+{
+  PstSelection selection = { .table = self->endpoint->table,
+                             .query = self->endpoint->query,
+                             .target_is_text = !needs_types };
+
+  if (self->files != NULL)
+    return pst_file_source_new (self->files, self->endpoint, needs_types, cancellable, error);
+  if (selection.table != NULL || selection.query != NULL)
+    return pst_database_open_source (self->database, &selection, cancellable, error);
+  g_set_error_literal (
+      error, PST_ERROR, PST_ERROR_USAGE,
+      _("Say what to read with --table or --query; \"penstock show SOURCE\" lists the tables"));
+  return NULL;
+}

@@ -1,0 +1,138 @@
+#include "config.h"
+
+#include "transfer/pst-preview.h"
+
+#include "core/pst-print.h"
+#include "transfer/pst-infer.h"
+#include "transfer/pst-origin.h"
+
+/* Parts that are whole files or tables have no guessed starts to confirm. */
+#define WHOLE_UNITS G_MAXUINT64
+
+static void
+add_rows (PstPreview *self, const PstSchema *schema, PstBatch *batch, guint n_rows)
+{
+  for (guint i = 0; i < batch->n_columns; i++)
+    batch->columns[i] = pst_print_column (schema->fields[i].type, &batch->columns[i], n_rows, batch);
+
+  for (guint row = 0; row < n_rows; row++)
+    for (guint i = 0; i < batch->n_columns; i++)
+      {
+        const PstView *view = (const PstView *) batch->columns[i].values + row;
+
+        g_ptr_array_add (self->cells, pst_column_is_valid (&batch->columns[i], row)
+                                          ? g_bytes_new (view->data, view->length)
+                                          : NULL);
+      }
+}
+
+static gboolean
+read_part (PstPreview *self, PstSource *source, const PstPart *part, guint *n_wanted,
+           GCancellable *cancellable, GError **error)
+{
+  const PstSchema *schema = pst_source_get_info (source)->schema;
+  PstReadLimits limits = { .batch_rows = MIN (*n_wanted, 1024),
+                           .batch_bytes = 64 * PST_KIB,
+                           .reader_bytes = 4 * PST_MIB };
+  g_autoptr (PstReader) reader = pst_source_open_part (source, part, &limits, cancellable, error);
+  g_autoptr (PstBatch) batch = pst_batch_new (schema->n_fields);
+  guint64 n_read = 0;
+
+  while (reader != NULL && reader->read (reader, batch, cancellable, error))
+    {
+      guint n_rows = MIN (batch->n_rows, *n_wanted);
+
+      if (n_rows > 0)
+        add_rows (self, schema, batch, n_rows);
+      *n_wanted -= n_rows;
+      n_read += n_rows;
+      if (n_rows == 0 || *n_wanted == 0)
+        return TRUE;
+      pst_batch_reset (batch);
+    }
+  pst_error_add_place (error, source, part->unit, n_read, 0);
+  return FALSE;
+}
+
+static gboolean
+read_rows (PstPreview *self, PstSource *source, guint max_rows, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (PstPart));
+
+  g_ptr_array_set_size (self->cells, 0);
+  if (!pst_source_plan (source, WHOLE_UNITS, parts, cancellable, error))
+    return FALSE;
+  for (guint i = 0; i < parts->len && max_rows > 0; i++)
+    if (!read_part (self, source, &g_array_index (parts, PstPart, i), &max_rows, cancellable, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+describe_columns (PstPreview *self, PstSource *source, GCancellable *cancellable, GError **error)
+{
+  const PstSourceInfo *info = pst_source_get_info (source);
+  PstBudget budget = pst_budget_make (0, 0);
+  PstProgress progress = { 0 };
+  PstGuesses guesses = { NULL };
+  gboolean succeeded = info->typing != PST_TYPING_NONE ||
+                       pst_infer_from_samples (source, &budget, &progress, &guesses, cancellable, error);
+
+  self->schema = pst_schema_copy (info->schema);
+  self->n_rows = info->n_rows;
+  for (guint i = 0; guesses.columns != NULL && i < self->schema->n_fields; i++)
+    self->schema->fields[i].type = pst_guess_get_type (&guesses.columns[i]);
+  g_free (guesses.columns);
+  return succeeded;
+}
+
+static gboolean
+preview_source (PstPreview *self, PstSource *source, guint max_rows, GCancellable *cancellable,
+                GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  self->cells = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  if (!read_rows (self, source, max_rows, cancellable, &failure))
+    {
+      if (!g_error_matches (failure, PST_ERROR, PST_ERROR_MISFIT))
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+      if (!pst_source_settle_types (source, cancellable, error) ||
+          !read_rows (self, source, max_rows, cancellable, error))
+        return FALSE;
+    }
+  return describe_columns (self, source, cancellable, error);
+}
+
+PstPreview *
+pst_preview_new (const PstConnector *const *connectors, const PstEndpoint *endpoint, guint max_rows,
+                 GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstOrigin) origin = pst_origin_open (connectors, endpoint, cancellable, error);
+  g_autoptr (PstPreview) self = g_new0 (PstPreview, 1);
+  g_autoptr (PstSource) source = NULL;
+
+  if (origin == NULL)
+    return NULL;
+  if (origin->database != NULL && endpoint->table == NULL && endpoint->query == NULL)
+    {
+      self->tables = pst_database_list_tables (origin->database, cancellable, error);
+      return self->tables != NULL ? g_steal_pointer (&self) : NULL;
+    }
+  source = pst_origin_open_source (origin, TRUE, cancellable, error);
+  return source != NULL && preview_source (self, source, max_rows, cancellable, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+void
+pst_preview_free (PstPreview *self)
+{
+  g_clear_pointer (&self->tables, g_ptr_array_unref);
+  g_clear_pointer (&self->schema, pst_schema_unref);
+  g_clear_pointer (&self->cells, g_ptr_array_unref);
+  g_free (self);
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/pst-reader.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  PST_PHASE_OPENING,
+  PST_PHASE_SCANNING_TYPES,
+  PST_PHASE_COPYING,
+  PST_PHASE_PUBLISHING,
+} PstPhase;
+
+/* Workers bump these, and anyone may read them at any time. Start from zeros. */
+typedef struct
+{
+  _Atomic PstPhase phase;
+  _Atomic guint64 rows_read;
+  _Atomic guint64 bytes_read;
+  _Atomic guint64 bytes_expected; /* an estimate of bytes_read at the end; 0 without one */
+  _Atomic guint64 rows_written;
+  _Atomic guint64 bytes_written;
+  _Atomic guint64 files_written;
+  _Atomic guint64 values_changed; /* by conversions that the user asked for */
+} PstProgress;
+
+/* Starts a pass over the source. @size_bytes may be PST_UNKNOWN_SIZE. */
+static inline void
+pst_progress_begin_pass (PstProgress *progress, PstPhase phase, guint64 size_bytes)
+{
+  progress->rows_read = progress->bytes_read = 0;
+  progress->rows_written = progress->bytes_written = progress->files_written = 0;
+  progress->values_changed = 0;
+  progress->bytes_expected = size_bytes != PST_UNKNOWN_SIZE ? size_bytes : 0;
+  progress->phase = phase;
+}
+
+G_END_DECLS

@@ -1,0 +1,339 @@
+#include "config.h"
+
+#include "transfer/pst-ring-private.h"
+
+/* A lane that is behind catches up this far at once, while its dictionaries are in cache. */
+#define MAX_SLICES_PER_TASK 4
+
+typedef struct
+{
+  Ring *ring;
+  guint index;
+  GThread *thread;
+  PstBatch *converted;
+  PstBatch *scratch;
+} Worker;
+
+/* Releases the mutex for a task that has been marked as taken. Sleeping workers
+ * are woken one by one, each by the last, for as long as there is work left. */
+static void
+begin_unlocked (Ring *ring)
+{
+  if (ring->n_idle > 0 && pst_ring_choose (ring, 0, &(Task){ TASK_NONE }).kind != TASK_NONE)
+    g_cond_signal (&ring->work_is_ready);
+  g_mutex_unlock (&ring->mutex);
+}
+
+static gboolean
+fill_batch (Ring *ring, Part *part, PstBatch *batch, GError **error)
+{
+  if (part->reader == NULL)
+    part->reader = pst_source_open_part (ring->job->source, &part->spec, &ring->plan->read_limits,
+                                         ring->cancellable, error);
+  return part->reader != NULL && part->reader->read (part->reader, batch, ring->cancellable, error);
+}
+
+/* An error that has no place in the data, and cannot come from a wrong start, need not wait its turn. */
+static gboolean
+is_urgent (const Part *part, GError *error)
+{
+  const PstPlace *place = pst_error_get_place (error);
+
+  return place == NULL || (!part->spec.start_is_guess && place->row == PST_NOWHERE && place->line == 0);
+}
+
+static void
+read_batch (Ring *ring, const Task *task)
+{
+  GPtrArray *spares = ring->spare_batches;
+  PstBatch *batch = spares->len > 0 ? g_ptr_array_steal_index (spares, spares->len - 1)
+                                    : pst_batch_new (ring->job->mapping->source->n_fields);
+  PstReader found = { .found_start = PST_UNKNOWN_SIZE };
+  Part *part = task->part;
+  GError *error = NULL;
+  gboolean has_rows;
+
+  ring->fresh = MAX (ring->fresh, task->span + 1);
+  ring->n_readers += !part->is_open;
+  part->is_open = part->is_busy = TRUE;
+
+  begin_unlocked (ring);
+  has_rows = fill_batch (ring, part, batch, &error) && batch->n_rows > 0;
+  if (part->reader != NULL)
+    found = *part->reader;
+  if (!has_rows)
+    {
+      pst_batch_reset (batch);
+      g_clear_pointer (&part->reader, pst_reader_free);
+    }
+  g_mutex_lock (&ring->mutex);
+
+  part->is_busy = FALSE;
+  part->found_start = found.found_start;
+  if (has_rows)
+    {
+      pst_ring_add_batch (ring, part, batch);
+      return;
+    }
+
+  g_ptr_array_add (spares, batch);
+  pst_ring_close_reader (ring, part);
+  part->is_done = TRUE;
+  part->found_end = found.found_end;
+  part->n_lines = found.n_lines;
+  if (error != NULL && is_urgent (part, error))
+    {
+      pst_error_add_place (&error, ring->job->source, part->spec.unit, 0, 0);
+      pst_ring_fail (ring, error);
+    }
+  else
+    part->error = error;
+}
+
+static gboolean
+encode_slice (Worker *worker, PstSegment *encoding, const Slice *slice, guint first_column, guint n_columns,
+              guint64 *n_changed, GError **error)
+{
+  const PstMapping *mapping = worker->ring->job->mapping;
+  const PstBatch *batch = slice->load->batch;
+  PstBatch *converted = worker->converted;
+  gboolean succeeded = TRUE;
+
+  converted->n_rows = slice->n_rows;
+  converted->size_bytes = batch->size_bytes * slice->n_rows / batch->n_rows;
+  for (guint i = first_column; succeeded && i < first_column + n_columns; i++)
+    {
+      PstColumn column =
+          pst_column_slice (&batch->columns[i], pst_type_get_storage (mapping->source->fields[i].type),
+                            slice->first_row, slice->n_rows, converted);
+
+      succeeded = pst_mapping_convert (mapping, i, &column, converted, n_changed, error);
+    }
+  succeeded =
+      succeeded && encoding->encode (encoding, converted, first_column, n_columns, worker->scratch, error);
+  pst_batch_reset (worker->scratch);
+  pst_batch_reset (converted);
+  return succeeded;
+}
+
+static Fault
+place_fault (GError *error, const Slice *slice)
+{
+  PstPlace *place = pst_error_get_place (error);
+  const Load *load = slice->load;
+
+  if (place != NULL && place->row != PST_NOWHERE && load->batch->lines != NULL)
+    place->line = load->batch->lines[slice->first_row + place->row];
+  return (Fault){ error, load->part, load->first_row + slice->first_row };
+}
+
+static void
+seal_segment (Ring *ring, Segment *segment)
+{
+  PstEncoded *encoded = &segment->delivery.encoded;
+  PstSegment *encoding = segment->encoding;
+  gsize size_bytes = 0;
+
+  begin_unlocked (ring);
+  encoding->seal (encoding, encoded);
+  pst_segment_free (encoding);
+  for (guint i = 0; i < encoded->pieces->len; i++)
+    size_bytes += g_bytes_get_size (encoded->pieces->pdata[i]);
+  g_mutex_lock (&ring->mutex);
+
+  segment->encoding = NULL;
+  segment->delivery.size_bytes = size_bytes;
+  ring->waiting_bytes += size_bytes;
+}
+
+static void
+encode_lane (Worker *worker, const Task *task)
+{
+  Ring *ring = worker->ring;
+  Segment *segment = task->segment;
+  Lane *lane = &segment->lanes[task->lane];
+  guint n_fields = ring->job->mapping->source->n_fields;
+  guint first_column = n_fields * task->lane / ring->plan->n_lanes;
+  guint n_columns = n_fields * (task->lane + 1) / ring->plan->n_lanes - first_column;
+  guint n_slices = MIN (segment->slices->len - lane->next_slice, MAX_SLICES_PER_TASK);
+  gboolean flushes = segment->is_closed && lane->next_slice + n_slices == segment->slices->len;
+  Slice slices[MAX_SLICES_PER_TASK];
+  Fault fault = { NULL };
+  guint64 n_changed = 0;
+  GError *error = NULL;
+
+  for (guint i = 0; i < n_slices; i++)
+    slices[i] = g_array_index (segment->slices, Slice, lane->next_slice + i);
+  lane->is_busy = TRUE;
+
+  /* A lane that has failed only lets go of its slices. */
+  if (!lane->is_flushed)
+    {
+      begin_unlocked (ring);
+      for (guint i = 0; i < n_slices && fault.error == NULL; i++)
+        if (!encode_slice (worker, segment->encoding, &slices[i], first_column, n_columns, &n_changed,
+                           &error))
+          fault = place_fault (g_steal_pointer (&error), &slices[i]);
+      if (flushes && fault.error == NULL)
+        segment->encoding->flush (segment->encoding, first_column, n_columns, &error);
+      g_mutex_lock (&ring->mutex);
+    }
+
+  for (guint i = 0; i < n_slices; i++)
+    pst_ring_release_load (ring, slices[i].load);
+  lane->next_slice += n_slices;
+  lane->is_busy = FALSE;
+  lane->is_flushed |= flushes || fault.error != NULL;
+  segment->n_unencoded -= n_slices;
+  segment->n_changed += n_changed;
+
+  if (fault.error != NULL)
+    pst_ring_add_fault (task->span, fault);
+  else if (error != NULL)
+    pst_ring_fail (ring, error);
+  else if (flushes && task->span->fault.error == NULL && --segment->n_unflushed == 0)
+    seal_segment (ring, segment);
+}
+
+static void
+deliver_segment (Ring *ring, const Task *task)
+{
+  Segment *segment = task->segment;
+  GError *error = NULL;
+
+  ring->is_delivering = TRUE;
+  begin_unlocked (ring);
+  ring->job->deliver (&segment->delivery, ring->job->receiver, ring->cancellable, &error);
+  g_mutex_lock (&ring->mutex);
+  ring->is_delivering = FALSE;
+
+  ring->job->progress->values_changed += segment->n_changed;
+  pst_ring_free_segment (ring, g_queue_pop_head (&task->span->segments));
+  if (error != NULL)
+    pst_ring_fail (ring, error);
+}
+
+static void
+run_task (Worker *worker, const Task *task)
+{
+  Ring *ring = worker->ring;
+
+  task->span->n_busy++;
+  switch (task->kind)
+    {
+    case TASK_READ:
+      read_batch (ring, task);
+      break;
+    case TASK_ENCODE:
+      encode_lane (worker, task);
+      break;
+    case TASK_DELIVER:
+      deliver_segment (ring, task);
+      break;
+    case TASK_NONE:
+      g_assert_not_reached ();
+    }
+  task->span->n_busy--;
+  if (ring->error == NULL)
+    pst_ring_advance (ring, task->span);
+}
+
+static gpointer
+work (gpointer data)
+{
+  Worker *worker = data;
+  Ring *ring = worker->ring;
+  Task task = { TASK_NONE };
+  GError *error = NULL;
+
+  worker->converted = pst_batch_new (ring->job->mapping->target->n_fields);
+  worker->scratch = pst_batch_new (0);
+
+  g_mutex_lock (&ring->mutex);
+  while (ring->error == NULL && ring->oldest < ring->end)
+    {
+      task = pst_ring_choose (ring, worker->index, &task);
+      if (g_cancellable_set_error_if_cancelled (ring->cancellable, &error))
+        pst_ring_fail (ring, error);
+      else if (task.kind != TASK_NONE)
+        run_task (worker, &task);
+      else
+        {
+          ring->n_idle++;
+          g_cond_wait (&ring->work_is_ready, &ring->mutex);
+          ring->n_idle--;
+        }
+    }
+  g_mutex_unlock (&ring->mutex);
+
+  pst_batch_free (worker->converted);
+  pst_batch_free (worker->scratch);
+  return NULL;
+}
+
+static void
+lay_out_spans (Ring *ring)
+{
+  const GArray *parts = ring->plan->parts;
+  const GArray *ends = ring->plan->span_ends;
+  Part *first = ring->parts = g_new0 (Part, parts->len + 1);
+
+  for (guint i = 0; i < parts->len; i++)
+    ring->parts[i].spec = g_array_index (parts, PstPart, i);
+
+  ring->oldest = ring->fresh = ring->spans = g_new (Span, ends->len + 1);
+  ring->end = ring->spans + ends->len;
+  for (guint i = 0; i < ends->len; i++)
+    {
+      ring->spans[i] =
+          (Span){ .first = first, .head = first, .end = ring->parts + g_array_index (ends, guint, i) };
+      first = ring->spans[i].end;
+    }
+  if (ends->len > 0)
+    pst_ring_advance (ring, ring->spans);
+}
+
+static void
+forward_cancellation (GCancellable *outer, gpointer inner)
+{
+  g_cancellable_cancel (inner);
+}
+
+gboolean
+pst_ring_run (const PstRingJob *job, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GCancellable) inner = g_cancellable_new ();
+  g_autoptr (GPtrArray) spares = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_batch_free);
+  g_autofree Worker *workers = g_new0 (Worker, job->plan->n_workers);
+  Ring ring = { .job = job, .plan = job->plan, .cancellable = inner, .spare_batches = spares };
+  gulong handler = cancellable != NULL
+                       ? g_cancellable_connect (cancellable, G_CALLBACK (forward_cancellation), inner, NULL)
+                       : 0;
+
+  g_mutex_init (&ring.mutex);
+  g_cond_init (&ring.work_is_ready);
+  lay_out_spans (&ring);
+
+  for (guint i = 0; i < job->plan->n_workers; i++)
+    {
+      workers[i] = (Worker){ .ring = &ring, .index = i };
+      if (i > 0)
+        workers[i].thread = g_thread_new ("pst-worker", work, &workers[i]);
+    }
+  work (&workers[0]);
+  for (guint i = 1; i < job->plan->n_workers; i++)
+    g_thread_join (workers[i].thread);
+
+  for (Span *span = ring.oldest; span < ring.end; span++)
+    pst_ring_reset_span (&ring, span);
+  g_free (ring.spans);
+  g_free (ring.parts);
+  g_cond_clear (&ring.work_is_ready);
+  g_mutex_clear (&ring.mutex);
+  g_cancellable_disconnect (cancellable, handler);
+
+  if (ring.error == NULL)
+    return TRUE;
+  g_propagate_error (error, ring.error);
+  return FALSE;
+}

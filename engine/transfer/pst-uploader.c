@@ -1,0 +1,340 @@
+#include "config.h"
+
+#include "transfer/pst-uploader.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Small enough to stay in the last-level cache until the disk has taken them. */
+#define LOCAL_BLOCK_BYTES (2 * PST_MIB)
+#define LOCAL_BLOCKS_IN_FLIGHT 4
+#define STREAM_BLOCK_BYTES (256 * PST_KIB)
+#define REMOTE_BLOCK_BYTES (4 * PST_MIB)
+#define REMOTE_BLOCKS_IN_FLIGHT 64
+
+typedef struct
+{
+  PstStagedFile staged;
+  guint64 size_bytes;
+  guint n_unfinished; /* blocks in flight, and one while more may come */
+} File;
+
+/* Without bytes, it only marks the end of the file. */
+typedef struct
+{
+  File *file;
+  PstBlock block;
+} Job;
+
+struct _PstUploader
+{
+  PstStore *store;
+  const PstStoreTraits *traits;
+  PstProgress *progress;
+  gsize first_block_bytes;
+  gsize max_block_bytes;
+  gsize max_flying_bytes;
+  guint max_flying;
+
+  GPtrArray *files;
+  File *file;
+  PstBlockId next_id;
+  PstBlockId filling_id;
+  PstBuffer *filling;
+  gsize filled_bytes;
+
+  GThreadPool *pool;
+  GCancellable *cancellable;
+  GMutex mutex; /* guards what follows, and each file's n_unfinished */
+  GCond job_ended;
+  guint n_flying;
+  gsize flying_bytes;
+  GError *error;
+};
+
+static gsize
+get_job_bytes (const Job *job)
+{
+  return job->block.bytes != NULL ? g_bytes_get_size (job->block.bytes) : 0;
+}
+
+static gboolean
+is_last_job (PstUploader *self, File *file)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  return --file->n_unfinished == 0;
+}
+
+static void
+run_job (gpointer data, gpointer user_data)
+{
+  g_autofree Job *job = data;
+  PstUploader *self = user_data;
+  PstUpload *upload = job->file->staged.upload;
+  gsize size_bytes = get_job_bytes (job);
+  GError *error = NULL;
+
+  if (!g_cancellable_set_error_if_cancelled (self->cancellable, &error) &&
+      (size_bytes == 0 || pst_upload_stage (upload, &job->block, self->cancellable, &error)))
+    {
+      self->progress->bytes_written += size_bytes;
+      if (is_last_job (self, job->file))
+        pst_upload_seal (upload, self->cancellable, &error);
+    }
+  g_clear_pointer (&job->block.bytes, g_bytes_unref);
+
+  g_mutex_lock (&self->mutex);
+  if (error != NULL && self->error == NULL)
+    self->error = g_steal_pointer (&error);
+  self->n_flying--;
+  self->flying_bytes -= size_bytes;
+  g_cond_signal (&self->job_ended);
+  g_mutex_unlock (&self->mutex);
+  g_clear_error (&error);
+}
+
+static void
+wake_writer (GCancellable *cancellable, gpointer data)
+{
+  PstUploader *self = data;
+
+  g_mutex_lock (&self->mutex);
+  g_cond_signal (&self->job_ended);
+  g_mutex_unlock (&self->mutex);
+}
+
+static gboolean
+wait_until_at_most (PstUploader *self, guint n_jobs, gsize size_bytes, GCancellable *cancellable,
+                    GError **error)
+{
+  gulong handler =
+      cancellable != NULL ? g_cancellable_connect (cancellable, G_CALLBACK (wake_writer), self, NULL) : 0;
+  GError *failure;
+
+  g_mutex_lock (&self->mutex);
+  while ((self->n_flying > n_jobs || self->flying_bytes > size_bytes) && self->error == NULL &&
+         !g_cancellable_is_cancelled (cancellable))
+    g_cond_wait (&self->job_ended, &self->mutex);
+  failure = self->error != NULL ? g_error_copy (self->error) : NULL;
+  g_mutex_unlock (&self->mutex);
+  g_cancellable_disconnect (cancellable, handler);
+
+  if (failure == NULL)
+    return !g_cancellable_set_error_if_cancelled (cancellable, error);
+  g_propagate_error (error, failure);
+  return FALSE;
+}
+
+static gboolean
+submit (PstUploader *self, PstBlock block, GCancellable *cancellable, GError **error)
+{
+  Job *job = g_new (Job, 1);
+
+  *job = (Job){ self->file, block };
+  g_mutex_lock (&self->mutex);
+  self->file->n_unfinished += block.bytes != NULL;
+  self->n_flying++;
+  self->flying_bytes += get_job_bytes (job);
+  g_mutex_unlock (&self->mutex);
+  g_thread_pool_push (self->pool, job, NULL);
+  return wait_until_at_most (self, self->max_flying, self->max_flying_bytes, cancellable, error);
+}
+
+/* A fifth of the store's limit is left for a wrong estimate. */
+static guint
+get_planned_blocks (const PstUploader *self)
+{
+  return self->traits->max_blocks / 5 * 4;
+}
+
+/* Blocks double after each eighth of the limit, for files of unforeseen size. */
+static gsize
+get_block_bytes (const PstUploader *self)
+{
+  guint n_doublings =
+      self->traits->max_blocks != 0 ? self->file->staged.blocks->len * 8 / self->traits->max_blocks : 0;
+
+  return MIN (self->first_block_bytes << n_doublings, self->max_block_bytes);
+}
+
+static gboolean
+fail_too_large (GError **error)
+{
+  return pst_fail (
+      error, PST_ERROR_LIMIT,
+      _("One file cannot take this much in blocks that fit the memory budget; end the target with / to write a folder of files, or raise --memory"));
+}
+
+static gboolean
+submit_filling (PstUploader *self, GCancellable *cancellable, GError **error)
+{
+  PstBlock block = { self->filling_id, self->file->size_bytes };
+
+  if (self->filling == NULL)
+    return TRUE;
+  if (self->traits->max_blocks != 0 && self->file->staged.blocks->len == self->traits->max_blocks)
+    return fail_too_large (error);
+
+  g_array_append_val (self->file->staged.blocks, block);
+  block.bytes = pst_buffer_slice (self->filling, 0, self->filled_bytes);
+  self->file->size_bytes += self->filled_bytes;
+  self->filled_bytes = 0;
+  g_clear_pointer (&self->filling, pst_buffer_unref);
+  return submit (self, block, cancellable, error);
+}
+
+static gboolean
+end_file (PstUploader *self, GCancellable *cancellable, GError **error)
+{
+  return self->file == NULL || (submit_filling (self, cancellable, error) &&
+                                submit (self, (PstBlock){ .bytes = NULL }, cancellable, error));
+}
+
+gboolean
+pst_uploader_begin_file (PstUploader *self, const char *name, gboolean replaces, GCancellable *cancellable,
+                         GError **error)
+{
+  PstUpload *upload;
+
+  if (!end_file (self, cancellable, error))
+    return FALSE;
+  upload = pst_store_begin_upload (self->store, name, replaces, cancellable, error);
+  if (upload == NULL)
+    return FALSE;
+
+  self->file = g_new (File, 1);
+  *self->file =
+      (File){ { g_strdup (name), upload, g_array_new (FALSE, FALSE, sizeof (PstBlock)) }, .n_unfinished = 1 };
+  g_ptr_array_add (self->files, self->file);
+  self->progress->files_written++;
+  return TRUE;
+}
+
+gboolean
+pst_uploader_begin_part (PstUploader *self, guint part, guint attempt, GCancellable *cancellable,
+                         GError **error)
+{
+  if (part == self->next_id.part && attempt == self->next_id.attempt)
+    return TRUE;
+  self->next_id = (PstBlockId){ self->next_id.transfer, part, attempt };
+
+  /* Each request has its price, so the end of a small part shares the next one's block. */
+  return self->traits->block_alignment != 0 || self->filled_bytes < get_block_bytes (self) / 2 ||
+         submit_filling (self, cancellable, error);
+}
+
+gboolean
+pst_uploader_write (PstUploader *self, gconstpointer data, gsize length, GCancellable *cancellable,
+                    GError **error)
+{
+  for (gsize done = 0; done < length;)
+    {
+      gsize block_bytes = get_block_bytes (self);
+      gsize n_taken = MIN (length - done, block_bytes - self->filled_bytes);
+
+      if (self->filling == NULL)
+        {
+          self->filling_id = self->next_id;
+          self->next_id.sequence++;
+        }
+      /* A file may turn out tiny, so its first block grows only as needed. */
+      pst_buffer_reserve (&self->filling, self->filled_bytes,
+                          self->file->size_bytes > 0 || self->filled_bytes + n_taken > block_bytes / 16
+                              ? block_bytes
+                              : block_bytes / 16);
+      memcpy (self->filling->data + self->filled_bytes, (const guint8 *) data + done, n_taken);
+      self->filled_bytes += n_taken;
+      done += n_taken;
+      if (self->filled_bytes == block_bytes && !submit_filling (self, cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+GPtrArray *
+pst_uploader_finish (PstUploader *self, GCancellable *cancellable, GError **error)
+{
+  return end_file (self, cancellable, error) && wait_until_at_most (self, 0, 0, cancellable, error)
+             ? self->files
+             : NULL;
+}
+
+gboolean
+pst_staged_file_commit (PstStagedFile *file, GCancellable *cancellable, GError **error)
+{
+  return pst_upload_commit (file->upload, (const PstBlock *) file->blocks->data, file->blocks->len,
+                            cancellable, error);
+}
+
+guint64
+pst_uploader_get_id (PstUploader *self)
+{
+  return self->next_id.transfer;
+}
+
+static gboolean
+size_blocks (PstUploader *self, const PstBudget *budget, guint64 expected_bytes, GError **error)
+{
+  const PstStoreTraits *traits = self->traits;
+
+  self->first_block_bytes = traits->is_stream   ? STREAM_BLOCK_BYTES
+                            : traits->is_remote ? REMOTE_BLOCK_BYTES
+                                                : LOCAL_BLOCK_BYTES;
+  self->max_flying = traits->is_remote ? REMOTE_BLOCKS_IN_FLIGHT : LOCAL_BLOCKS_IN_FLIGHT;
+  self->max_flying_bytes = budget->upload_bytes / 8 * 7;
+  self->max_block_bytes = MAX (budget->upload_bytes / 4, self->first_block_bytes);
+  if (traits->max_block_bytes != 0)
+    self->max_block_bytes = MIN (self->max_block_bytes, traits->max_block_bytes);
+  if (traits->max_blocks == 0 || expected_bytes == PST_UNKNOWN_SIZE)
+    return TRUE;
+
+  self->first_block_bytes = MAX (self->first_block_bytes, expected_bytes / get_planned_blocks (self) + 1);
+  return self->first_block_bytes <= self->max_block_bytes || fail_too_large (error);
+}
+
+PstUploader *
+pst_uploader_new (PstStore *store, const PstBudget *budget, guint64 expected_bytes, PstProgress *progress,
+                  GError **error)
+{
+  g_autoptr (PstUploader) self = g_new0 (PstUploader, 1);
+
+  self->store = g_object_ref (store);
+  self->traits = pst_store_get_traits (store);
+  self->progress = progress;
+  self->files = g_ptr_array_new ();
+  self->next_id.transfer = (guint64) g_random_int () << 32 | g_random_int ();
+  self->cancellable = g_cancellable_new ();
+  g_mutex_init (&self->mutex);
+  g_cond_init (&self->job_ended);
+  if (!size_blocks (self, budget, expected_bytes, error))
+    return NULL;
+  self->pool =
+      g_thread_pool_new (run_job, self, self->traits->is_stream ? 1 : (gint) self->max_flying, FALSE, NULL);
+  return g_steal_pointer (&self);
+}
+
+void
+pst_uploader_free (PstUploader *self)
+{
+  g_cancellable_cancel (self->cancellable);
+  if (self->pool != NULL)
+    g_thread_pool_free (self->pool, FALSE, TRUE);
+
+  /* The first file may have made the folder that the later ones are in. */
+  for (guint i = self->files->len; i > 0; i--)
+    {
+      g_autofree File *file = self->files->pdata[i - 1];
+
+      pst_upload_free (file->staged.upload);
+      g_array_unref (file->staged.blocks);
+      g_free (file->staged.name);
+    }
+  g_ptr_array_unref (self->files);
+  g_clear_pointer (&self->filling, pst_buffer_unref);
+  g_clear_error (&self->error);
+  g_cond_clear (&self->job_ended);
+  g_mutex_clear (&self->mutex);
+  g_object_unref (self->cancellable);
+  g_object_unref (self->store);
+  g_free (self);
+}

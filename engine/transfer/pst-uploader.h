@@ -1,0 +1,49 @@
+#pragma once
+
+#include "connect/pst-store.h"
+#include "transfer/pst-budget.h"
+#include "transfer/pst-progress.h"
+
+G_BEGIN_DECLS
+
+/* A file whose blocks are all staged, and which a commit would publish. */
+typedef struct
+{
+  char *name;
+  PstUpload *upload;
+  GArray *blocks; /* of PstBlock, without bytes */
+} PstStagedFile;
+
+/* Cuts files into blocks and stages them in the background, several at once.
+ * One thread at a time calls it. Freeing it discards what was not committed. */
+typedef struct _PstUploader PstUploader;
+
+/* @expected_bytes is an estimate of the largest file, or PST_UNKNOWN_SIZE.
+ * Fails if the store could not hold that in the blocks that the budget allows. */
+PstUploader *pst_uploader_new (PstStore *store, const PstBudget *budget, guint64 expected_bytes,
+                               PstProgress *progress, GError **error);
+void pst_uploader_free (PstUploader *uploader);
+
+/* Random, and part of every block's id. */
+guint64 pst_uploader_get_id (PstUploader *uploader);
+
+/* Ends the file before, if any. */
+gboolean pst_uploader_begin_file (PstUploader *uploader, const char *name, gboolean replaces,
+                                  GCancellable *cancellable, GError **error);
+
+/* Says whose bytes come next. Where the store allows, a part starts a block. */
+gboolean pst_uploader_begin_part (PstUploader *uploader, guint part, guint attempt, GCancellable *cancellable,
+                                  GError **error);
+
+/* Waits while too many blocks are in flight. May report the failure of an earlier one. */
+gboolean pst_uploader_write (PstUploader *uploader, gconstpointer data, gsize length,
+                             GCancellable *cancellable, GError **error);
+
+/* Waits for every block. Returns the PstStagedFiles, which remain the uploader's. */
+GPtrArray *pst_uploader_finish (PstUploader *uploader, GCancellable *cancellable, GError **error);
+
+gboolean pst_staged_file_commit (PstStagedFile *file, GCancellable *cancellable, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstUploader, pst_uploader_free)
+
+G_END_DECLS
