@@ -26,7 +26,7 @@ const PstUInt128 *pst_float_get_powers (void);
  * This is Giulietti's Schubfach method: scale the float's rounding interval so
  * that it is between 1 and 10 wide. It then holds at most one multiple of ten,
  * and failing that one of the two integers around the value. */
-static inline PstScientific
+G_GNUC_UNUSED G_NO_INLINE static PstScientific
 pst_float_shorten_exactly (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
 {
   guint64 fraction = bits & ((G_GUINT64_CONSTANT (1) << n_fraction_bits) - 1);
@@ -68,37 +68,70 @@ pst_float_shorten_exactly (const PstUInt128 *powers, guint64 bits, guint n_fract
   };
 }
 
-/* The same from one product instead of three: the value and half the interval's
- * width, as fixed-point numbers, settle every case that is not too close to call. */
+/* A quicker way needs one product instead of three: the scaled value and half the
+ * interval's width, as fixed-point numbers, settle every case that is not too close
+ * to call. It comes in two steps, so that a loop over the second can be vectorised. */
+
+#define PST_FLOAT_POINT_BITS 28
+#define PST_FLOAT_UNDECIDED 15
+
+typedef struct
+{
+  guint64 whole;
+  guint32 part;  /* what follows the point */
+  guint32 reach; /* 0 for a float that is not normal, or is a power of two */
+  gint32 exponent;
+} PstFloatScaled;
+
+/* @bits has no sign. */
+G_ALWAYS_INLINE static inline PstFloatScaled
+pst_float_scale (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
+{
+  const guint64 hidden_bit = G_GUINT64_CONSTANT (1) << n_fraction_bits;
+  guint64 fraction = bits & (hidden_bit - 1);
+  gint biased = (gint) (bits >> n_fraction_bits);
+  gint exponent2 = biased - bias - (gint) n_fraction_bits;
+  gint exponent10 = (exponent2 * 1262611) >> 22;
+  guint shift = exponent2 + ((-exponent10 * 1741647) >> 19) + 1;
+  /* In halves, because compilers move 128-bit variables through memory. */
+  const guint64 *power = (const guint64 *) &powers[-exponent10];
+  guint64 factor = (fraction | hidden_bit) << shift;
+  guint64 carried = n_fraction_bits > 32 ? (guint64) (((PstUInt128) power[0] * factor) >> 64) : 0;
+  guint64 part = power[1] * factor + carried;
+  guint32 is_regular = (fraction != 0) & ((guint) (biased - 1) < (guint) (2 * bias));
+
+  return (PstFloatScaled){
+    .whole = (guint64) (((PstUInt128) power[1] * factor) >> 64) + (part < carried),
+    .part = part >> (64 - PST_FLOAT_POINT_BITS),
+    .reach = power[1] >> (65 - PST_FLOAT_POINT_BITS - shift) & -is_regular,
+    .exponent = exponent10,
+  };
+}
+
+/* What replaces the whole number's last digit, @units: 0 to 10, or PST_FLOAT_UNDECIDED. */
+G_ALWAYS_INLINE static inline guint32
+pst_float_round (guint32 units, guint32 part, guint32 reach)
+{
+  const guint32 margin = 4; /* more than the errors of all three */
+  const guint32 half = 1U << (PST_FLOAT_POINT_BITS - 1);
+  guint32 above_tens = units << PST_FLOAT_POINT_BITS | part;
+  guint32 below_tens = (10U << PST_FLOAT_POINT_BITS) - above_tens;
+  guint32 is_close =
+      (MIN (above_tens, below_tens) - reach + margin <= 2 * margin) | (part - half + margin <= 2 * margin);
+  guint32 last = below_tens < reach ? 10 : above_tens < reach ? 0 : units + (part >= half);
+
+  return is_close | (reach == 0) ? PST_FLOAT_UNDECIDED : last;
+}
+
 G_ALWAYS_INLINE static inline PstScientific
 pst_float_shorten_bits (const PstUInt128 *powers, guint64 bits, guint n_fraction_bits, gint bias)
 {
-  const guint64 hidden_bit = G_GUINT64_CONSTANT (1) << n_fraction_bits;
-  const guint64 ten = G_GUINT64_CONSTANT (10) << 60;
-  const guint64 half = G_GUINT64_CONSTANT (1) << 63;
-  guint64 fraction = bits & (hidden_bit - 1);
-  gint exponent2 = (gint) (bits >> n_fraction_bits) - bias - (gint) n_fraction_bits;
-  gint exponent10 = (exponent2 * 1262611) >> 22;
-  guint shift = exponent2 + ((-exponent10 * 1741647) >> 19) + 1;
-  PstUInt128 power = powers[-exponent10];
-  guint64 factor = (fraction | hidden_bit) << shift;
-  PstUInt128 scaled = (power >> 64) * factor + (((PstUInt128) (guint64) power * factor) >> 64);
-  guint64 whole = (guint64) (scaled >> 64);
-  guint64 tens = whole / 10 * 10;
-  /* These two have 60 bits after the point. */
-  guint64 past_tens = (whole - tens) << 60 | (guint64) scaled >> 4;
-  guint64 reach = (guint64) (power >> 64) >> (5 - shift);
-  guint64 rounds_up = past_tens + reach > ten;
-  guint64 keeps_units = (past_tens > reach) & !rounds_up;
+  PstFloatScaled scaled = pst_float_scale (powers, bits, n_fraction_bits, bias);
+  guint32 last = pst_float_round (scaled.whole % 10, scaled.part, scaled.reach);
 
-  if (G_UNLIKELY (fraction == 0 || bits < hidden_bit || past_tens - reach + 4 <= 8 ||
-                  past_tens + reach - ten + 4 <= 8 || (guint64) scaled - half + 4 <= 8))
+  if (G_UNLIKELY (last == PST_FLOAT_UNDECIDED))
     return pst_float_shorten_exactly (powers, bits, n_fraction_bits, bias);
-
-  return (PstScientific){
-    .digits = tens + 10 * rounds_up + ((whole - tens + ((guint64) scaled >> 63)) & -keeps_units),
-    .exponent = exponent10,
-  };
+  return (PstScientific){ scaled.whole / 10 * 10 + last, scaled.exponent };
 }
 
 G_ALWAYS_INLINE static inline PstScientific

@@ -194,28 +194,82 @@ get_float (gconstpointer values, gsize row, gboolean is_double)
   return is_double ? ((const double *) values)[row] : ((const float *) values)[row];
 }
 
+PST_INLINE guint64
+get_magnitude_bits (gconstpointer values, gsize row, gboolean is_double)
+{
+  return is_double ? ((const guint64 *) values)[row] & G_MAXINT64
+                   : ((const guint32 *) values)[row] & G_MAXINT32;
+}
+
+/* Sets the groups to each float's shortest digits. The loops are short, so that the processor overlaps many
+ * rows. */
+PST_INLINE void
+shorten_floats (gconstpointer values, gboolean is_double, PstCells cells, guint32 *restrict groups,
+                gint32 *restrict exponents)
+{
+  const guint n_groups = is_double ? 3 : 2;
+  const guint n_fraction_bits = is_double ? 52 : 23;
+  const gint bias = is_double ? 1023 : 127;
+  const PstUInt128 *powers = pst_float_get_powers ();
+  guint64 wholes[PST_CELLS_MAX_ROWS];
+  guint32 highs[PST_CELLS_MAX_ROWS];
+  guint32 lows[PST_CELLS_MAX_ROWS];
+  guint32 parts[PST_CELLS_MAX_ROWS];
+  guint32 reaches[PST_CELLS_MAX_ROWS];
+  guint8 lasts[PST_CELLS_MAX_ROWS] = { 0 };
+
+  for (gsize row = 0; row < cells.n_rows; row++)
+    {
+      PstFloatScaled scaled =
+          pst_float_scale (powers, get_magnitude_bits (values, row, is_double), n_fraction_bits, bias);
+
+      wholes[row] = scaled.whole;
+      parts[row] = scaled.part;
+      reaches[row] = scaled.reach;
+      exponents[row] = scaled.exponent;
+    }
+  for (gsize row = 0; row < cells.n_rows; row++)
+    {
+      highs[row] = wholes[row] / PST_GROUP_BASE;
+      lows[row] = wholes[row] % PST_GROUP_BASE;
+    }
+  for (gsize row = 0; row < cells.n_rows; row++)
+    {
+      guint32 units = lows[row] % 10;
+      guint32 last = pst_float_round (units, parts[row], reaches[row]);
+      guint32 low = lows[row] - units + last;
+      guint32 high = highs[row] + (low >= PST_GROUP_BASE);
+
+      lasts[row] = (guint8) last;
+      if (is_double)
+        groups[n_groups * row] = high / PST_GROUP_BASE;
+      groups[n_groups * row + n_groups - 2] = high % PST_GROUP_BASE;
+      groups[n_groups * row + n_groups - 1] = low >= PST_GROUP_BASE ? 0 : low;
+    }
+
+  PST_CELLS_FOREACH (row, cells.wanted & pst_block_match (lasts, pst_vector_splat (PST_FLOAT_UNDECIDED)))
+    {
+      double value = get_float (values, row, is_double);
+      PstScientific number = { .exponent = value == 0 ? -1 : 0 };
+
+      if (value != 0 && isfinite (value))
+        number = pst_float_shorten_exactly (powers, get_magnitude_bits (values, row, is_double),
+                                            n_fraction_bits, bias);
+      split_groups (groups + row * n_groups, number.digits, n_groups);
+      exponents[row] = number.exponent;
+    }
+}
+
 PST_INLINE void
 print_floats (gconstpointer values, gboolean is_double, PstCells cells)
 {
   /* At least seven leading zeros, from which 0.000001 takes its own. */
   const guint n_groups = is_double ? 3 : 2;
   const gint width = (gint) n_groups * PST_GROUP_DIGITS;
-  const PstUInt128 *powers = pst_float_get_powers ();
   gint32 exponents[PST_CELLS_MAX_ROWS];
   PstDigits digits;
 
-  memset (digits.groups, 0, sizeof (guint32) * n_groups * PST_CELLS_MAX_ROWS);
-  PST_CELLS_FOREACH (row, cells.wanted)
-    {
-      double value = get_float (values, row, is_double);
-      PstScientific number = { .exponent = value == 0 ? -1 : 0 };
-
-      if (G_LIKELY (value != 0 && isfinite (value)))
-        number =
-            is_double ? pst_float64_shorten (powers, value) : pst_float32_shorten (powers, (float) value);
-      split_groups (digits.groups + row * n_groups, number.digits, n_groups);
-      exponents[row] = number.exponent;
-    }
+  shorten_floats (values, is_double, cells, digits.groups, exponents);
   pst_digits_spell (&digits, (gsize) cells.n_rows * n_groups);
 
   PST_CELLS_FOREACH (row, cells.wanted)

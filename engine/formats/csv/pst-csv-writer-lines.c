@@ -12,6 +12,10 @@
 #include <glib/gi18n-lib.h>
 #include <stdatomic.h>
 
+/* More entries than this in all do not stay in the processor's nearer caches. */
+#define NEAR_ENTRIES_BYTES (768 * PST_KIB)
+#define PREFETCH_COLUMNS 2
+
 static gboolean
 check_trouble (PstCsvRules *rules, const PstCsvColumn *column, guint index, gsize first_row,
                PstCsvTrouble trouble, GError **error)
@@ -39,41 +43,65 @@ check_trouble (PstCsvRules *rules, const PstCsvColumn *column, guint index, gsiz
 }
 
 static gboolean
-write_column (const PstCsvTable *table, guint index, gsize first_row, PstCells cells, GError **error)
+write_column (const PstCsvTable *table, guint index, gsize first_row, PstCells *cells, GError **error)
 {
   const PstCsvRules *rules = table->rules;
   const PstCsvColumn *column = &table->columns[index];
   gconstpointer values = column->values + first_row * column->width;
-  guint64 all = pst_low_bits (cells.n_rows);
+  guint64 all = pst_low_bits (cells->n_rows);
   PstCsvTrouble trouble = { 0 };
 
-  cells.terminator = column->terminator;
-  cells.wanted = column->validity != NULL ? all & column->validity[first_row / 64] : all;
+  cells->terminator = column->terminator;
+  cells->wanted = column->validity != NULL ? all & column->validity[first_row / 64] : all;
   switch (column->route)
     {
     case PST_CSV_ROUTE_TEXTS:
-      trouble = PST_KERNEL (pst_csv_write_texts) (rules, values, column->may_start_file, &cells);
+      trouble = PST_KERNEL (pst_csv_write_texts) (rules, values, column->may_start_file, cells);
       break;
     case PST_CSV_ROUTE_PRINTED:
-      pst_print_cells (column->type, values, &cells);
+      pst_print_cells (column->type, values, cells);
       break;
     case PST_CSV_ROUTE_ENTRIES:
-      PST_KERNEL (pst_csv_write_entries) (&column->entries, values, &cells);
+      PST_KERNEL (pst_csv_write_entries) (&column->entries, values, cells);
       break;
     }
-  cells.wanted ^= all;
-  if (cells.wanted != 0)
-    PST_KERNEL (pst_csv_write_nulls) (rules, &cells);
+  cells->wanted ^= all;
+  if (cells->wanted != 0)
+    PST_KERNEL (pst_csv_write_nulls) (rules, cells);
 
   return (trouble.refused | trouble.like_null) == 0 ||
          check_trouble (table->rules, column, index, first_row, trouble, error);
+}
+
+static gboolean
+has_far_entries (const PstCsvTable *table)
+{
+  gsize total_bytes = 0;
+
+  for (guint i = 0; i < table->n_columns; i++)
+    if (table->columns[i].route == PST_CSV_ROUTE_ENTRIES)
+      total_bytes += table->columns[i].entries.slots->capacity;
+  return total_bytes > NEAR_ENTRIES_BYTES;
+}
+
+PST_INLINE void
+prefetch_entries (const PstCsvColumn *column, gsize first_row, gsize n_rows)
+{
+  const guint32 *indices = (const guint32 *) column->values;
+
+  if (column->route != PST_CSV_ROUTE_ENTRIES || column->entries.slots->capacity < 2 * PST_KIB)
+    return;
+#pragma GCC unroll 4
+  for (gsize row = first_row; row < first_row + n_rows; row++)
+    __builtin_prefetch (column->entries.slots->data + indices[row] * column->entries.stride);
 }
 
 /* Returns the most that each line can take, padding included. */
 static const gsize *
 measure_rows (const PstCsvTable *table)
 {
-  gsize *bounds = pst_batch_alloc (table->scratch, table->n_rows * sizeof (gsize));
+  const gsize n_rows = table->n_rows;
+  gsize *bounds = pst_batch_alloc (table->scratch, n_rows * sizeof (gsize));
   gsize fixed_bytes = PST_PADDING;
 
   for (guint i = 0; i < table->n_columns; i++)
@@ -86,7 +114,7 @@ measure_rows (const PstCsvTable *table)
       fixed_bytes += MAX (cell_bytes, table->rules->null_text.length) + 1;
     }
   /* An odd number of cache lines spreads the cursors over all of the cache's sets. */
-  for (gsize row = 0; row < table->n_rows; row++)
+  for (gsize row = 0; row < n_rows; row++)
     bounds[row] = ((fixed_bytes + 63) / 64 | 1) * 64;
 
   for (guint i = 0; i < table->n_columns; i++)
@@ -94,7 +122,7 @@ measure_rows (const PstCsvTable *table)
       const PstView *texts = (const PstView *) table->columns[i].values;
 
       if (table->columns[i].route == PST_CSV_ROUTE_TEXTS)
-        for (gsize row = 0; row < table->n_rows; row++)
+        for (gsize row = 0; row < n_rows; row++)
           bounds[row] += 2 * texts[row].length;
     }
   return bounds;
@@ -105,6 +133,7 @@ pst_csv_write_lines (const PstCsvTable *table, PstBuffer **buffer, gsize *length
                      GError **error)
 {
   const gsize *bounds = measure_rows (table);
+  guint n_prefetched = has_far_entries (table) ? table->n_columns : 0;
   g_autoptr (PstBuffer) tile = NULL;
   guint8 *starts[PST_CELLS_MAX_ROWS];
   guint8 *cursors[PST_CELLS_MAX_ROWS];
@@ -129,8 +158,12 @@ pst_csv_write_lines (const PstCsvTable *table, PstBuffer **buffer, gsize *length
         starts[i] = cursors[i] = next;
 
       for (guint column = 0; column < table->n_columns; column++)
-        if (!write_column (table, column, first, cells, error))
-          return FALSE;
+        {
+          if (column + PREFETCH_COLUMNS < n_prefetched)
+            prefetch_entries (&table->columns[column + PREFETCH_COLUMNS], first, cells.n_rows);
+          if (!write_column (table, column, first, &cells, error))
+            return FALSE;
+        }
 
       for (gsize i = 0; i < cells.n_rows; i++)
         written += cursors[i] - starts[i];
