@@ -103,8 +103,9 @@ limit_row_groups (PstPlan *plan, const PstSourceInfo *info, gsize group_input_by
 }
 
 static PstPlan *
-plan_workers (const PstSourceInfo *info, const PstSinkShape *shape, const PstBudget *budget)
+plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *budget, GCancellable *cancellable)
 {
+  const PstSourceInfo *info = pst_source_get_info (source);
   PstPlan *plan = g_new0 (PstPlan, 1);
   gsize batch_bytes =
       CLAMP (info->schema->n_fields * BATCH_BYTES_PER_COLUMN, MIN_BATCH_BYTES, MAX_BATCH_BYTES);
@@ -117,6 +118,7 @@ plan_workers (const PstSourceInfo *info, const PstSinkShape *shape, const PstBud
   /* While some workers wait for storage, the extra ones keep the processors busy. */
   plan->n_workers = info->is_remote ? 2 * budget->n_jobs : budget->n_jobs;
   plan->max_readers = info->max_readers != 0 ? MIN (info->max_readers, plan->n_workers) : plan->n_workers;
+  plan->max_readers = pst_source_reserve_readers (source, plan->max_readers, cancellable);
 
   batch_bytes = MIN (batch_bytes, budget->ring_bytes / (8 * (gsize) plan->n_workers));
   if (shape->file_bytes != 0)
@@ -134,7 +136,7 @@ pst_plan_new (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
               GCancellable *cancellable, GError **error)
 {
   const PstSourceInfo *info = pst_source_get_info (source);
-  g_autoptr (PstPlan) plan = plan_workers (info, shape, budget);
+  g_autoptr (PstPlan) plan = plan_workers (source, shape, budget, cancellable);
   gsize group_input_bytes = MIN (MAX_GROUP_INPUT_BYTES, budget->segment_bytes / plan->n_workers / 3 * 2);
   guint64 part_bytes = choose_small_part_bytes (info, plan);
   /* Only one sequence of rows can be cut at exact counts. */
