@@ -2,6 +2,7 @@ connectors_sources = files('pst-connectors.c')
 connectors_deps = [connect_dep]
 
 subdir('postgresql')
+subdir('sqlite')
 subdir('azure-storage')
 subdir('files')
 

@@ -5,9 +5,11 @@
 #include "connectors/azure-storage/pst-azure-storage.h"
 #include "connectors/files/pst-files.h"
 #include "connectors/postgresql/pst-pg-database.h"
+#include "connectors/sqlite/pst-sqlite-database.h"
 
 const PstConnector *const pst_connectors[] = {
   &pst_pg_connector,
+  &pst_sqlite_connector,
   &pst_azure_storage_connector,
   &pst_files_connector,
   NULL,

@@ -1,0 +1,14 @@
+connectors_sources += files(
+  'pst-sqlite-catalog.c',
+  'pst-sqlite-connection.c',
+  'pst-sqlite-convert.c',
+  'pst-sqlite-database.c',
+  'pst-sqlite-plan.c',
+  'pst-sqlite-reader.c',
+  'pst-sqlite-scan.c',
+  'pst-sqlite-snapshot.c',
+  'pst-sqlite-source.c',
+  'pst-sqlite-types.c',
+)
+
+connectors_deps += dependency('sqlite3', version: '>= 3.37')

@@ -1,0 +1,106 @@
+/* SQLite's connections cannot share a snapshot, but two transactions see the
+ * same state if nothing was committed between their starts. A witness, which
+ * stays outside any transaction, tells: its data_version moves with every commit.
+ * With a rollback journal the first reader's lock keeps writers out anyway. With
+ * a write-ahead log they carry on, and a busy database gets a single reader. */
+
+#include "config.h"
+
+#include "connectors/sqlite/pst-sqlite-snapshot.h"
+
+struct _PstSqliteSnapshot
+{
+  char *path;
+  PstSqliteConnection *witness;
+  gint64 version; /* from before the first transaction */
+  guint n_connections;
+  GAsyncQueue *idle;
+};
+
+static PstSqliteConnection *
+begin_reading (const char *path, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstSqliteConnection) connection = pst_sqlite_connection_open (path, cancellable, error);
+  gint64 unused;
+
+  /* A transaction starts only with its first read. */
+  if (connection == NULL || !pst_sqlite_connection_ask (connection, "BEGIN", &unused, error) ||
+      !pst_sqlite_connection_ask (connection, "SELECT 1 FROM sqlite_schema", &unused, error))
+    return NULL;
+  return g_steal_pointer (&connection);
+}
+
+static gboolean
+get_version (PstSqliteSnapshot *snapshot, gint64 *version, GError **error)
+{
+  return pst_sqlite_connection_ask (snapshot->witness, "PRAGMA data_version", version, error);
+}
+
+PstSqliteSnapshot *
+pst_sqlite_snapshot_new (const char *path, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstSqliteSnapshot) snapshot = g_new0 (PstSqliteSnapshot, 1);
+  PstSqliteConnection *first;
+
+  snapshot->path = g_strdup (path);
+  snapshot->idle = g_async_queue_new_full ((GDestroyNotify) pst_sqlite_connection_close);
+  if (!(snapshot->witness = pst_sqlite_connection_open (path, cancellable, error)) ||
+      !get_version (snapshot, &snapshot->version, error) ||
+      !(first = begin_reading (path, cancellable, error)))
+    return NULL;
+  snapshot->n_connections = 1;
+  g_async_queue_push (snapshot->idle, first);
+  return g_steal_pointer (&snapshot);
+}
+
+void
+pst_sqlite_snapshot_free (PstSqliteSnapshot *snapshot)
+{
+  g_async_queue_unref (snapshot->idle);
+  g_clear_pointer (&snapshot->witness, pst_sqlite_connection_close);
+  g_free (snapshot->path);
+  g_free (snapshot);
+}
+
+/* Another file may also have been renamed over ours. */
+static gboolean
+is_unchanged (PstSqliteSnapshot *snapshot)
+{
+  int has_moved = TRUE;
+  gint64 version = snapshot->version + 1;
+
+  sqlite3_file_control (snapshot->witness->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  return !has_moved && get_version (snapshot, &version, NULL) && version == snapshot->version;
+}
+
+guint
+pst_sqlite_snapshot_grow (PstSqliteSnapshot *snapshot, guint n_wanted, GCancellable *cancellable)
+{
+  pst_sqlite_connection_watch (snapshot->witness, cancellable);
+  while (snapshot->n_connections < n_wanted)
+    {
+      g_autoptr (PstSqliteConnection) connection = begin_reading (snapshot->path, cancellable, NULL);
+
+      if (connection == NULL || !is_unchanged (snapshot))
+        break;
+      g_async_queue_push (snapshot->idle, g_steal_pointer (&connection));
+      snapshot->n_connections++;
+    }
+  return snapshot->n_connections;
+}
+
+PstSqliteConnection *
+pst_sqlite_snapshot_acquire (PstSqliteSnapshot *snapshot, GCancellable *cancellable)
+{
+  PstSqliteConnection *connection = g_async_queue_try_pop (snapshot->idle);
+
+  g_assert (connection != NULL);
+  pst_sqlite_connection_watch (connection, cancellable);
+  return connection;
+}
+
+void
+pst_sqlite_snapshot_release (PstSqliteSnapshot *snapshot, PstSqliteConnection *connection)
+{
+  g_async_queue_push (snapshot->idle, connection);
+}

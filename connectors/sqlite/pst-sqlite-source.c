@@ -1,0 +1,261 @@
+#include "config.h"
+
+#include "connectors/sqlite/pst-sqlite-source.h"
+
+#include "connectors/sqlite/pst-sqlite-plan.h"
+#include "connectors/sqlite/pst-sqlite-reader.h"
+
+#include <glib/gi18n-lib.h>
+
+static const PstReadLimits survey_limits = { .batch_rows = 4096, .batch_bytes = 2 * PST_MIB };
+
+struct _PstSqliteSource
+{
+  PstSource parent_instance;
+
+  PstSourceInfo info;
+  PstSqliteSnapshot *snapshot;
+  PstSqliteTable *table; /* NULL for a query */
+  char *select;          /* of everything */
+  gboolean spells_values;
+  PstSqliteColumn *columns;
+
+  gboolean has_ranges;
+  PstSqliteRowids rowids;
+  double row_bytes;
+  /* Without ranges, the scan whose first rows gave the types. It is carried
+   * on, because a query may do all its work before its first row. */
+  PstSqliteScan *begun;
+};
+
+G_DEFINE_FINAL_TYPE (PstSqliteSource, pst_sqlite_source, PST_TYPE_SOURCE)
+
+static const PstSourceInfo *
+pst_sqlite_source_get_info (PstSource *source)
+{
+  return &PST_SQLITE_SOURCE (source)->info;
+}
+
+static gboolean
+pst_sqlite_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
+                        GError **error)
+{
+  PstSqliteSource *self = PST_SQLITE_SOURCE (source);
+  PstPart whole = { .n_rows = self->info.n_rows, .size_bytes = self->info.size_bytes };
+  PstSqliteConnection *connection;
+  gboolean is_planned;
+
+  if (!self->has_ranges)
+    {
+      g_array_append_val (parts, whole);
+      return TRUE;
+    }
+  connection = pst_sqlite_snapshot_acquire (self->snapshot, cancellable);
+  is_planned =
+      pst_sqlite_plan_cut (connection, self->table, &self->rowids,
+                           (guint64) ((double) MIN (part_bytes, self->info.size_bytes) / self->row_bytes) + 1,
+                           self->row_bytes, parts, error);
+  pst_sqlite_snapshot_release (self->snapshot, connection);
+  return is_planned;
+}
+
+static guint
+pst_sqlite_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *cancellable)
+{
+  return pst_sqlite_snapshot_grow (PST_SQLITE_SOURCE (source)->snapshot, n_wanted, cancellable);
+}
+
+/* @part is NULL for everything. */
+static PstSqliteScan *
+start_scan (PstSqliteSource *self, const PstPart *part, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *range = self->has_ranges ? pst_sqlite_plan_format_select (self->table, part) : NULL;
+
+  if (self->begun != NULL)
+    return g_steal_pointer (&self->begun);
+  return pst_sqlite_scan_new (self->snapshot, range != NULL ? range : self->select, cancellable, error);
+}
+
+static PstReader *
+pst_sqlite_source_open_part (PstSource *source, const PstPart *part, const PstReadLimits *limits,
+                             GCancellable *cancellable, GError **error)
+{
+  PstSqliteSource *self = PST_SQLITE_SOURCE (source);
+  PstSqliteScan *scan = start_scan (self, part, cancellable, error);
+
+  return scan != NULL ? pst_sqlite_reader_new (scan, &self->info, self->columns, self->spells_values, limits)
+                      : NULL;
+}
+
+static char *
+pst_sqlite_source_describe_unit (PstSource *source, guint unit)
+{
+  PstSqliteSource *self = PST_SQLITE_SOURCE (source);
+
+  return g_utf8_make_valid (self->table != NULL ? self->table->name : _("the query"), -1);
+}
+
+/* Fetches rows, and widens the types in @schema to hold them. */
+static gboolean
+observe_rows (PstSqliteSource *self, PstSqliteScan *scan, PstSchema *schema, GCancellable *cancellable,
+              GError **error)
+{
+  g_autoptr (PstBatch) scratch = pst_batch_new (0);
+
+  if (!pst_sqlite_scan_fetch (scan, &survey_limits, cancellable, error))
+    {
+      PstPlace *place = error != NULL ? pst_error_get_place (*error) : NULL;
+
+      if (place != NULL && place->column != PST_NOWHERE)
+        g_prefix_error (error, _("Column \"%s\": "), schema->fields[place->column].name);
+      return FALSE;
+    }
+  for (guint i = 0; i < schema->n_fields && !self->spells_values; i++)
+    {
+      PstSqliteCells cells = pst_sqlite_scan_get_cells (scan, i, G_MAXUINT);
+
+      pst_sqlite_column_observe (&self->columns[i], &cells, scratch);
+      schema->fields[i].type = pst_sqlite_column_get_type (&self->columns[i]);
+    }
+  return TRUE;
+}
+
+static gboolean
+pst_sqlite_source_settle_types (PstSource *source, GCancellable *cancellable, GError **error)
+{
+  PstSqliteSource *self = PST_SQLITE_SOURCE (source);
+  g_autoptr (PstSchema) settled = pst_schema_copy (self->info.schema);
+  g_autoptr (PstSqliteScan) scan = start_scan (self, NULL, cancellable, error);
+
+  if (scan == NULL)
+    return FALSE;
+  do
+    {
+      if (!observe_rows (self, scan, settled, cancellable, error))
+        return FALSE;
+      scan->first_row = scan->end_row;
+    }
+  while (!scan->has_ended);
+
+  pst_schema_unref (self->info.schema);
+  self->info.schema = g_steal_pointer (&settled);
+  self->info.typing = PST_TYPING_DECLARED;
+  return TRUE;
+}
+
+static void
+pst_sqlite_source_finalize (GObject *object)
+{
+  PstSqliteSource *self = PST_SQLITE_SOURCE (object);
+
+  g_clear_pointer (&self->begun, pst_sqlite_scan_free);
+  g_clear_pointer (&self->snapshot, pst_sqlite_snapshot_free);
+  g_clear_pointer (&self->table, pst_sqlite_table_free);
+  pst_schema_unref (self->info.schema);
+  g_free (self->columns);
+  g_free (self->select);
+  G_OBJECT_CLASS (pst_sqlite_source_parent_class)->finalize (object);
+}
+
+static void
+pst_sqlite_source_class_init (PstSqliteSourceClass *klass)
+{
+  PstSourceClass *source_class = PST_SOURCE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_sqlite_source_finalize;
+  source_class->get_info = pst_sqlite_source_get_info;
+  source_class->plan = pst_sqlite_source_plan;
+  source_class->reserve_readers = pst_sqlite_source_reserve_readers;
+  source_class->open_part = pst_sqlite_source_open_part;
+  source_class->describe_unit = pst_sqlite_source_describe_unit;
+  source_class->settle_types = pst_sqlite_source_settle_types;
+}
+
+static void
+pst_sqlite_source_init (PstSqliteSource *self)
+{
+  self->info.schema = pst_schema_new ();
+  self->info.max_readers = 1;
+  self->info.n_rows = self->info.size_bytes = PST_UNKNOWN_SIZE;
+}
+
+static gboolean
+choose_rows (PstSqliteSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
+{
+  PstSqliteConnection *connection;
+
+  if (selection->query != NULL)
+    {
+      self->select = g_strdup (selection->query);
+      return TRUE;
+    }
+  connection = pst_sqlite_snapshot_acquire (self->snapshot, cancellable);
+  self->table = pst_sqlite_catalog_find_table (connection, selection->table, error);
+  pst_sqlite_snapshot_release (self->snapshot, connection);
+  if (self->table != NULL)
+    self->select = pst_sqlite_plan_format_select (self->table, NULL);
+  return self->table != NULL;
+}
+
+static gboolean
+describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, GError **error)
+{
+  self->columns = g_new (PstSqliteColumn, scan->n_columns);
+  for (int i = 0; i < (int) scan->n_columns; i++)
+    {
+      const char *declared = sqlite3_column_decltype (scan->statement, i);
+      PstField *field = pst_schema_add (self->info.schema, sqlite3_column_name (scan->statement, i),
+                                        pst_type (PST_TYPE_TEXT));
+
+      if (!g_utf8_validate (field->name, -1, NULL))
+        return pst_fail (error, PST_ERROR_VALUE,
+                         _("The name of column %d is not UTF-8; rename it with --query"), i + 1);
+      field->source_type = declared != NULL ? g_utf8_make_valid (declared, -1) : NULL;
+      self->columns[i] = pst_sqlite_column_declare (declared);
+    }
+  return self->table == NULL ||
+         pst_sqlite_catalog_mark_not_null (scan->connection, self->table, self->info.schema, error);
+}
+
+/* Goes by the rows that @scan has fetched. */
+static gboolean
+estimate_sizes (PstSqliteSource *self, const PstSqliteScan *scan, GError **error)
+{
+  const PstSchema *schema = self->info.schema;
+
+  for (guint i = 0; i < schema->n_fields; i++)
+    self->row_bytes += (double) pst_storage_get_width (pst_type_get_storage (schema->fields[i].type));
+  self->row_bytes += (double) scan->n_bytes / MAX (scan->end_row, 1);
+
+  self->has_ranges = !scan->has_ended && self->table != NULL && self->table->rowid != NULL;
+  if (!self->has_ranges && !scan->has_ended)
+    return TRUE;
+  if (self->has_ranges && !pst_sqlite_plan_survey (scan->connection, self->table, &self->rowids, error))
+    return FALSE;
+  self->info.max_readers = self->has_ranges ? 0 : 1;
+  self->info.n_rows = self->has_ranges ? self->rowids.n_rows : scan->end_row;
+  self->info.size_bytes = (guint64) ((double) self->info.n_rows * self->row_bytes);
+  return TRUE;
+}
+
+PstSource *
+pst_sqlite_source_new (const char *path, const PstSelection *selection, GCancellable *cancellable,
+                       GError **error)
+{
+  g_autoptr (PstSqliteSource) self = g_object_new (PST_TYPE_SQLITE_SOURCE, NULL);
+
+  self->spells_values = selection->target_is_text;
+  if (!(self->snapshot = pst_sqlite_snapshot_new (path, cancellable, error)) ||
+      !choose_rows (self, selection, cancellable, error) ||
+      !(self->begun = start_scan (self, NULL, cancellable, error)) ||
+      !describe_columns (self, self->begun, error) ||
+      !observe_rows (self, self->begun, self->info.schema, cancellable, error) ||
+      !estimate_sizes (self, self->begun, error))
+    return NULL;
+
+  self->info.typing =
+      self->spells_values || self->begun->has_ended ? PST_TYPING_DECLARED : PST_TYPING_GUESSED;
+  if (self->has_ranges)
+    g_clear_pointer (&self->begun, pst_sqlite_scan_free);
+  return PST_SOURCE (g_steal_pointer (&self));
+}

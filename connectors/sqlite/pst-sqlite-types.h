@@ -1,0 +1,31 @@
+/* A column's declared type is only a wish: SQLite stores any value in any
+ * column. So each column has a list of types, from the wished one to binary,
+ * and gets the first that holds every value seen. */
+
+#pragma once
+
+#include "connectors/sqlite/pst-sqlite-scan.h"
+
+G_BEGIN_DECLS
+
+#define PST_SQLITE_MAX_CANDIDATES 6
+
+typedef struct
+{
+  PstType wished; /* also the type of a column without values */
+
+  /*< private >*/
+  PstType candidates[PST_SQLITE_MAX_CANDIDATES];
+  guint n_candidates;
+  gboolean has_values;
+} PstSqliteColumn;
+
+/* @declared is NULL for an expression. */
+PstSqliteColumn pst_sqlite_column_declare (const char *declared);
+
+/* Drops the types that do not hold @cells. */
+void pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells, PstBatch *scratch);
+
+PstType pst_sqlite_column_get_type (const PstSqliteColumn *column);
+
+G_END_DECLS
