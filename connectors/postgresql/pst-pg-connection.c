@@ -2,7 +2,8 @@
  * piece spends more on waking than on decoding. So a reader sleeps until the
  * socket holds WAKE_BYTES. The end of a stream never reaches that mark, hence a
  * short timeout; if even that brings nothing, the server is busy elsewhere, and
- * the next wait is an ordinary one. */
+ * the next wait is an ordinary one. A Unix socket has no such mark, and holds
+ * little, so there the reader naps for as long as it takes to fill half of it. */
 
 #include "config.h"
 
@@ -17,6 +18,8 @@
 
 #define WAKE_BYTES (256 * 1024)
 #define WAKE_TIMEOUT_US 1000
+#define NAP_BYTES (96 * 1024)
+#define MIN_NAP_US 20
 /* libpq's buffer starts at 16 KiB. */
 #define BUFFER_DOUBLINGS 4
 /* The TLS layer may hold the end of a message while the socket is empty. */
@@ -153,6 +156,7 @@ pst_pg_connection_open (PstPgAddress *address, GCancellable *cancellable, GError
   connection = g_new0 (PstPgConnection, 1);
   connection->pq = g_steal_pointer (&pq);
   connection->wake_bytes = 1;
+  connection->nap_us = *PQhostaddr (connection->pq) == '\0' ? MIN_NAP_US : 0;
   return connection;
 }
 
@@ -228,19 +232,33 @@ count_waiting_bytes (const PstPgConnection *connection)
   return n_bytes;
 }
 
+/* Returns the number of bytes that have come. */
+static int
+wait_for_data (PstPgConnection *connection, GCancellable *cancellable)
+{
+  int n_bytes;
+
+  if (connection->is_trickling)
+    wait_for_socket (connection, POLLIN, 1, RECHECK_US, cancellable);
+  else if (connection->nap_us == 0)
+    wait_for_socket (connection, POLLIN, WAKE_BYTES, WAKE_TIMEOUT_US, cancellable);
+  else
+    g_usleep (connection->nap_us);
+
+  n_bytes = count_waiting_bytes (connection);
+  if (connection->nap_us != 0)
+    connection->nap_us =
+        CLAMP (connection->nap_us * (n_bytes < NAP_BYTES ? 9 : 7) / 8, MIN_NAP_US, WAKE_TIMEOUT_US);
+  return n_bytes;
+}
+
 gboolean
 pst_pg_connection_receive (PstPgConnection *connection, GCancellable *cancellable, GError **error)
 {
   int n_waiting = count_waiting_bytes (connection);
 
   if (n_waiting == 0)
-    {
-      if (connection->is_trickling)
-        wait_for_socket (connection, POLLIN, 1, RECHECK_US, cancellable);
-      else
-        wait_for_socket (connection, POLLIN, WAKE_BYTES, WAKE_TIMEOUT_US, cancellable);
-      n_waiting = count_waiting_bytes (connection);
-    }
+    n_waiting = wait_for_data (connection, cancellable);
   connection->is_trickling = n_waiting == 0;
 
   /* Asked to read while its buffer is full, libpq doubles that for good. */

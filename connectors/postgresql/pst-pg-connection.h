@@ -12,6 +12,7 @@ typedef struct
 
   /*< private >*/
   int wake_bytes;
+  guint nap_us; /* 0 over TCP */
   guint n_buffer_doublings;
   gboolean is_trickling;
   gboolean is_interrupted;

@@ -116,13 +116,13 @@ pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, gboolean h
       {
         const PstPgRelation *member = members->pdata[i];
 
-        add_scan (plan, g_strdup_printf ("ONLY %s WHERE true", member->name),
+        add_scan (plan, g_strdup_printf ("ONLY %s scanned WHERE true", member->name),
                   has_ranges && member->kind != 'f', &plan->members[i], 1);
       }
   /* A partition that is attached later would show up in some of the ranges. */
   else if (has_ranges && root->is_readable && !pst_pg_members_include_foreign (members))
-    add_scan (plan, g_strdup_printf ("%s WHERE tableoid = ANY ('%s')", root->name, oids), TRUE, plan->members,
-              plan->n_members);
+    add_scan (plan, g_strdup_printf ("%s scanned WHERE tableoid = ANY ('%s')", root->name, oids), TRUE,
+              plan->members, plan->n_members);
   else
     add_scan (plan, g_strdup (root->name), FALSE, plan->members, plan->n_members);
   return plan;
@@ -180,11 +180,10 @@ pst_pg_plan_format_sample (const PstPgPlan *plan, guint *n_pages)
       for (guint j = 0; j < largest->n_members; j++)
         *n_pages += page < largest->members[j].relation->n_pages;
     }
-  g_string_append_printf (
-      sql,
-      ") \"sampled page\" (low, high), LATERAL (SELECT * FROM %s"
-      " AND ctid >= \"sampled page\".low AND ctid < \"sampled page\".high OFFSET 0) sampled) sample",
-      largest->from);
+  g_string_append_printf (sql,
+                          ") page (low, high), LATERAL (SELECT * FROM %s"
+                          " AND ctid >= page.low AND ctid < page.high OFFSET 0) sampled) sample",
+                          largest->from);
   return g_string_free (sql, FALSE);
 }
 

@@ -9,6 +9,9 @@
 
 #include <glib/gi18n-lib.h>
 
+/* Reading less takes no longer than connecting. */
+#define MIN_BYTES_PER_CONNECTION PST_MIB
+
 struct _PstPgSource
 {
   PstSource parent_instance;
@@ -41,7 +44,10 @@ pst_pg_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCance
 static guint
 pst_pg_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *cancellable)
 {
-  return pst_pg_snapshot_grow (PST_PG_SOURCE (source)->snapshot, n_wanted, cancellable);
+  PstPgSource *self = PST_PG_SOURCE (source);
+  guint64 n_useful = self->info.size_bytes / MIN_BYTES_PER_CONNECTION + 1;
+
+  return pst_pg_snapshot_grow (self->snapshot, MIN (n_wanted, n_useful), cancellable);
 }
 
 static PstReader *
