@@ -1,5 +1,6 @@
 import pytest
 
+from support.database_fixtures import pg, postgres  # noqa: F401
 from support.program import Penstock
 
 

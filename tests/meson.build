@@ -23,6 +23,8 @@ unit_tests = [
   'connectors/test-azure-storage',
 
   # connectors: databases
+  'connectors/test-postgresql',
+  'connectors/test-postgresql-wire',
 
   # transfer
 ]
