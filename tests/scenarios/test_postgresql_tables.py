@@ -191,7 +191,8 @@ def test_a_query_keeps_its_meaning(pg):
         (n, f"{{{n}}}", s) for n, _, s in pg.sql(query)
     ]
 
-    assert [*pg.to_csv("--query=SELECT 1 AS id, '{2}'::int[] AS id").values()] == [["1"], ["{2}"]]
+    twins = pg.to_parquet("--query=SELECT 1 AS id, '{2}'::int[] AS id")
+    assert twins.to_pydict() == {"id": [1], "id_2": ["{2}"]}
 
     day = "--query=WITH x (at) AS (VALUES (timestamptz '2025-06-01 20:00+00')) SELECT at::date FROM x"
     assert pg.to_csv(day, env={"PGTZ": "Asia/Tokyo"}) == {"at": ["2025-06-02"]}

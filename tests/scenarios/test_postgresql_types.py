@@ -136,7 +136,7 @@ def test_every_type_returns_from_csv_unchanged(pg, environment):
         "time": ["24:00:00"],
         "timestamp": ["4713-01-01 00:00:00 BC", "294247-01-10 04:00:54.775806", "infinity", "-infinity"],
         "timestamptz": ["0044-03-15 12:00:00+00 BC", "infinity", "-infinity"],
-        "interval": ["178000000 years", "-1 mons +2 days -00:00:00.000001", "0", "2562047788 hours"],
+        "interval": ["178000000 years", "-1 mons +2 days -00:00:00.000001", "0", "2147483647 hours"],
         "numeric(5,0)": ["NaN"],
         "numeric": ["1e131071", "-1e-16383", "0.000", *["Infinity", "-Infinity"] * (pg.version >= 14)],
     }

@@ -19,6 +19,7 @@ SUPERUSER = "postgres"
 # Nothing here has to outlive a crash, and background work would disturb timings.
 DEFAULT_SETTINGS = {
     "listen_addresses": "127.0.0.1",
+    "password_encryption": "scram-sha-256",
     "fsync": "off",
     "full_page_writes": "off",
     "synchronous_commit": "off",
