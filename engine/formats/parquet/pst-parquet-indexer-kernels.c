@@ -73,6 +73,8 @@ hash_view (PstView view)
 {
   guint64 seed = 0;
 
+  /* Anything longer will find no room anyway. */
+  view.length = MIN (view.length, PST_PARQUET_MAX_DICTIONARY_BYTES);
   for (; view.length > SHORT_BYTES; view.length -= SHORT_BYTES, view.data += SHORT_BYTES)
     seed = hash_short (seed, view.data, SHORT_BYTES, SHORT_WORDS);
   return hash_short (seed, view.data, view.length, SHORT_WORDS);
@@ -268,8 +270,8 @@ append_view (PstParquetIndexer *self, gsize number, PstView view)
   pst_copy_padded (entry + PST_PARQUET_LENGTH_BYTES, view.data, view.length);
   pst_store_32 (extend (&self->starts, (number + 1) * sizeof (guint32), sizeof (guint32)),
                 start + size_bytes);
-  self->longest_bytes = MAX (self->longest_bytes, view.length);
-  self->n_long_entries += view.length > SHORT_BYTES;
+  for (gsize i = 0; i < G_N_ELEMENTS (self->n_longer); i++)
+    self->n_longer[i] += view.length > 8U << i;
   return TRUE;
 }
 
@@ -331,13 +333,27 @@ guess_fixed (const PstParquetIndexer *self, const guint8 *values, gsize n_values
         (indices[i] & -(guint) equal_fixed (entries + indices[i] * width, values + i * width, storage)) - 1;
 }
 
-/* Zero only if @entry is @view, which has at most 8 bytes. */
+/* The same for at most @n_words. Narrow loads reach into the next cache line less often. */
 PST_INLINE guint64
-compare_word (const guint8 *entry, PstView view)
+compare_words (const guint8 *entry, PstView view, gsize n_words)
 {
-  return (pst_load_32 (entry) ^ view.length) |
-         ((pst_load_64 (entry + PST_PARQUET_LENGTH_BYTES) ^ pst_load_64 (view.data)) &
-          word_masks[view.length][0]);
+  gsize length = MIN (view.length, 8 * n_words);
+  guint64 difference = (pst_load_32 (entry) ^ length) | (view.length ^ length);
+
+  if (n_words == SHORT_WORDS)
+    return compare_short (entry, view);
+  for (gsize word = 0; word < n_words; word++)
+    difference |=
+        (pst_load_64 (entry + PST_PARQUET_LENGTH_BYTES + 8 * word) ^ pst_load_64 (view.data + 8 * word)) &
+        word_masks[length][word];
+  return difference;
+}
+
+/* Whether so few entries have more than 8 << @size_class bytes that they are best left to the second pass. */
+static gboolean
+are_longer_rare (const PstParquetIndexer *self, gsize size_class)
+{
+  return self->n_longer[size_class] <= (self->n_entries > MAX_FEW_ENTRIES ? self->n_entries / 16 : 0);
 }
 
 /* Strings of more than @n_words miss. */
@@ -362,7 +378,7 @@ guess_among_few_views (const PstParquetIndexer *self, const PstView *views, gsiz
 
           number = slots[hash_short (0, view.data, view.length, n_words) >> shift];
           entry = entries + starts[number];
-          if (G_UNLIKELY ((n_words == 1 ? compare_word (entry, view) : compare_short (entry, view)) != 0))
+          if (G_UNLIKELY (compare_words (entry, view, n_words) != 0))
             number = 0;
         }
       indices[i] = number - 1;
@@ -403,12 +419,13 @@ guess_views (const PstParquetIndexer *self, const PstView *views, gsize n_values
     {
       places[i] = starts[indices[i]];
       __builtin_prefetch (entries + places[i]);
+      __builtin_prefetch (entries + places[i] + PST_PARQUET_LENGTH_BYTES + 8 * n_words - 1);
     }
   for (gsize i = 0; i < n_values; i++)
     {
       const guint8 *entry = entries + places[i];
-      gboolean is_equal =
-          n_words == ALL_WORDS ? equal_views (entry, views[i]) : compare_short (entry, views[i]) == 0;
+      gboolean is_equal = n_words == ALL_WORDS ? equal_views (entry, views[i])
+                                               : compare_words (entry, views[i], n_words) == 0;
 
       indices[i] = (indices[i] & -(guint) is_equal) - 1;
     }
@@ -428,11 +445,11 @@ guess (const PstParquetIndexer *self, const void *values, gsize n_values, guint1
     guess_fixed (self, values, n_values, indices, PST_STORAGE_64);
   else if (self->storage == PST_STORAGE_128)
     guess_fixed (self, values, n_values, indices, PST_STORAGE_128);
-  else if (self->longest_bytes <= 8)
+  else if (are_longer_rare (self, 0))
     guess_views (self, values, n_values, indices, 1);
-  else if (self->longest_bytes <= 16)
+  else if (are_longer_rare (self, 1))
     guess_views (self, values, n_values, indices, 2);
-  else if (self->n_long_entries * 16 <= self->n_entries)
+  else if (are_longer_rare (self, 2))
     guess_views (self, values, n_values, indices, SHORT_WORDS);
   else
     guess_views (self, values, n_values, indices, ALL_WORDS);

@@ -20,8 +20,7 @@ typedef struct
   /* An entry's number is its index plus one. Number 0 is a blank that empty slots stand for. */
   PstBuffer *entries; /* by number, as a dictionary page holds them */
   PstBuffer *starts;  /* byte strings: a guint32 by number for where each entry starts, and one for the end */
-  gsize longest_bytes;
-  gsize n_long_entries; /* of more than 32 bytes */
+  guint n_longer[3]; /* entries of more than 8, 16 and 32 bytes */
 
   PstBuffer *slots; /* of guint16 numbers */
   gsize n_slots;
