@@ -7,6 +7,9 @@ from workspace import N_CORES, build
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 
+# GCC's manual warns that sanitizers make -Wmaybe-uninitialized misfire. The optimised build keeps it.
+SANITIZER_BUILD = ("-Doptimization=1", "-Ddebug=true", "-Dc_args=-Wno-maybe-uninitialized")
+
 # The default status of a finding is 1, which a scenario that expects a refusal would accept.
 SANITIZER_ENVIRONMENT = {
     "ASAN_OPTIONS": "exitcode=66:detect_stack_use_after_return=1",
@@ -45,6 +48,6 @@ def scenarios(tally: Tally) -> None:
 
 def sanitizers(tally: Tally) -> None:
     for name, kinds in SANITIZERS.items():
-        built = build(name, f"-Db_sanitize={kinds}", "-Doptimization=1", "-Ddebug=true")
+        built = build(name, f"-Db_sanitize={kinds}", *SANITIZER_BUILD)
         _run_unit_tests(tally, built)
         _run_scenarios(tally, built, "-m", "not unsanitized")
