@@ -2,7 +2,9 @@
 unit_tests = [
   # core
   'core/test-print',
+  'core/test-cast',
   'core/test-parse',
+  'core/test-text',
 
   # connect
   'connect/test-store',
@@ -18,6 +20,7 @@ unit_tests = [
   'formats/test-parquet-reader',
 
   # formats: the CSV reader
+  'formats/test-csv-split',
 
   # connectors: Azure Storage
   'connectors/test-azure-storage',
@@ -27,6 +30,11 @@ unit_tests = [
   'connectors/test-postgresql-wire',
 
   # transfer
+  'transfer/test-ring',
+  'transfer/test-uploader',
+
+  # cli
+  'cli/test-meter',
 ]
 
 foreach name : unit_tests

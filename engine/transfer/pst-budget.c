@@ -8,7 +8,7 @@
 /* Code, libraries and stacks. */
 #define OVERHEAD_BYTES (32 * PST_MIB)
 #define USUAL_JOB_BYTES (96 * PST_MIB)
-#define MIN_JOB_BYTES (16 * PST_MIB)
+#define MIN_JOB_BYTES (24 * PST_MIB)
 
 /* GLib 2.74's count ignores taskset and cpusets. */
 static guint
@@ -45,7 +45,7 @@ pst_budget_make (guint n_jobs, gsize memory_bytes)
    * once; buffer_bytes holds readers back when several do. */
   return (PstBudget){
     .n_jobs = MIN (n_jobs, usable_bytes / MIN_JOB_BYTES),
-    .buffer_bytes = usable_bytes / 4 * 3,
+    .buffer_bytes = usable_bytes / 10 * 7,
     .ring_bytes = usable_bytes / 5,
     .segment_bytes = usable_bytes / 2,
     .waiting_bytes = usable_bytes / 4,

@@ -196,6 +196,9 @@ route_span (Ring *ring, Span *span)
     {
       Part *part = span->head;
 
+      /* Where its predecessor ended proves nothing until the span's own start is confirmed. */
+      if (part > span->first && part->spec.start_is_guess && !span->first->is_confirmed)
+        return;
       if (part > span->first && !confirm_start (part) && !part->is_busy)
         {
           reset_part (ring, part);
@@ -263,6 +266,7 @@ pst_ring_advance (Ring *ring, Span *span)
       if (!span->first->is_confirmed)
         return;
 
+      route_span (ring, span);
       if (span->fault.error != NULL && !has_unencoded_rows (span))
         {
           report_fault (ring, &span->fault);

@@ -218,9 +218,12 @@ pst_uploader_begin_part (PstUploader *self, guint part, guint attempt, GCancella
     return TRUE;
   self->next_id = (PstBlockId){ self->next_id.transfer, part, attempt };
 
-  /* Each request has its price, so the end of a small part shares the next one's block. */
-  return self->traits->block_alignment != 0 || self->filled_bytes < get_block_bytes (self) / 2 ||
-         submit_filling (self, cancellable, error);
+  /* Each request has its price, so the end of a small part shares the next one's
+   * block; and so does any, once short blocks could use up the store's limit. */
+  if (self->traits->block_alignment != 0 || self->filled_bytes < get_block_bytes (self) / 2 ||
+      get_block_bytes (self) > REMOTE_BLOCK_BYTES)
+    return TRUE;
+  return submit_filling (self, cancellable, error);
 }
 
 gboolean

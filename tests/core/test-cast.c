@@ -1,0 +1,90 @@
+#include "config.h"
+
+#include "core/pst-cast.h"
+
+/* Makes a value of one type from text, casts it to another, and prints that. NULL means refused. */
+static const char *const cases[][4] = {
+  { "int64", "2147483647", "int32", "2147483647" },
+  { "int64", "2147483648", "int32", NULL },
+  { "uint32", "4000000000", "int64", "4000000000" },
+  { "uint64", "18446744073709551615", "decimal(20,0)", "18446744073709551615" },
+  { "int8", "-3", "uint8", NULL },
+  { "int8", "1", "boolean", "true" },
+  { "int8", "7", "boolean", NULL },
+  { "int64", "9007199254740993", "float64", NULL },
+  { "decimal(5,2)", "12.50", "decimal(38,10)", "12.5000000000" },
+  { "decimal(5,2)", "12.50", "decimal(3,1)", "12.5" },
+  { "decimal(5,2)", "12.55", "decimal(3,1)", NULL },
+  { "float64", "0.1", "decimal(5,2)", "0.10" },
+  { "float64", "NaN", "decimal(5,2)", NULL },
+  { "float32", "0.1", "float64", "0.10000000149011612" },
+  { "float64", "0.10000000000000002", "float32", NULL },
+  { "date", "0007-05-06", "timestamp", "0007-05-06 00:00:00" },
+  { "date", "0007-05-06", "timestamp(ns)", NULL },
+  { "date", "-infinity", "timestamp", "-infinity" },
+  { "timestamp(ns)", "2025-01-01 00:00:00.000000001", "timestamp", NULL },
+  { "timestamp", "2025-01-01 00:00:01", "date", NULL },
+  { "timestamptz", "2025-06-01 12:00:00+05:30", "timestamptz(ms)", "2025-06-01 06:30:00+00" },
+  { "text", "\\x00Ff", "binary", "\\x00ff" },
+  { "text", "00ff", "binary", NULL },
+};
+
+static PstType
+type_named (const char *name)
+{
+  PstType type;
+
+  g_assert_true (pst_type_parse (name, &type, NULL));
+  return type;
+}
+
+static void
+test_values (void)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (PstBatch) memory = pst_batch_new (0);
+      g_autoptr (GError) error = NULL;
+      PstType text = pst_type (PST_TYPE_TEXT);
+      PstType from = type_named (cases[i][0]);
+      PstType to = type_named (cases[i][2]);
+      gsize length = strlen (cases[i][1]);
+      PstView views[2] = { pst_view_empty (),
+                           { memcpy (pst_batch_alloc (memory, length), cases[i][1], length), length } };
+      PstColumn input = { views, &(guint64){ 2 } };
+      PstColumn source, target, printed;
+
+      g_test_message ("%s to %s", cases[i][1], cases[i][2]);
+      g_assert_true (pst_cast_column (text, from, PST_SPELLING_ANY, &input, 2, memory, &source, NULL));
+      if (!pst_cast_column (from, to, PST_SPELLING_ANY, &source, 2, memory, &target, &error))
+        {
+          g_assert_null (cases[i][3]);
+          g_assert_cmpint (pst_cast_get_kind (from, to), ==, PST_CAST_PARTIAL);
+          g_assert_cmpuint (pst_error_get_place (error)->row, ==, 1);
+          continue;
+        }
+      g_assert_nonnull (cases[i][3]);
+      g_assert_true (pst_cast_column (to, text, PST_SPELLING_ANY, &target, 2, memory, &printed, NULL));
+      g_assert_false (pst_column_is_valid (&printed, 0));
+      g_assert_cmpmem (((PstView *) printed.values)[1].data, ((PstView *) printed.values)[1].length,
+                       cases[i][3], strlen (cases[i][3]));
+    }
+}
+
+static void
+test_wall_clocks_and_instants_do_not_mix (void)
+{
+  g_assert_cmpint (pst_cast_get_kind (type_named ("timestamp"), type_named ("timestamptz")), ==,
+                   PST_CAST_IMPOSSIBLE);
+  g_assert_cmpint (pst_cast_get_kind (type_named ("timestamptz"), type_named ("date")), ==,
+                   PST_CAST_IMPOSSIBLE);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/cast/values", test_values);
+  g_test_add_func ("/cast/wall-clocks-and-instants", test_wall_clocks_and_instants_do_not_mix);
+  return g_test_run ();
+}

@@ -1,0 +1,57 @@
+"""The budget holds whatever the rows look like and however slow the target is."""
+
+import os
+import time
+
+import pyarrow.parquet as pq
+import pytest
+
+MIB = 2**20
+
+
+def wait_for_peak(process):
+    """The kernel's figure at exit would include the memory of the Python that forked it."""
+    peak = 0
+    while process.poll() is None:
+        with open(f"/proc/{process.pid}/status") as status:
+            peak = max([peak, *(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))])
+        time.sleep(0.01)
+    assert process.returncode == 0, process.stderr.read()
+    return peak
+
+
+@pytest.mark.parametrize("target_format", ["csv", "parquet"])
+def test_tiny_rows_then_huge_ones_to_a_slow_reader(penstock, tmp_path, target_format):
+    value = os.urandom(2_000_000).hex()
+    with (tmp_path / "in.csv").open("w") as source:
+        source.write("id,v\n" + "0,x\n" * 100_000)
+        source.writelines(f"{i},{i}{value}\n" for i in range(1, 121))
+
+    script = "sleep 1; cat > out"
+    with (
+        os.popen(f"cd '{tmp_path}'; {script}", "w") as slow,
+        penstock.start(
+            "copy", "in.csv", "-", "--target-format", target_format, "-j", 2, stdout=slow
+        ) as process,
+    ):
+        assert 0 < wait_for_peak(process) <= 256 * MIB
+
+    if target_format == "csv":
+        assert (tmp_path / "out").read_bytes() == (tmp_path / "in.csv").read_bytes()
+    else:
+        found = pq.read_table(tmp_path / "out")["v"].slice(100_000)
+        assert [cell.as_py() == f"{i}{value}" for i, cell in enumerate(found, 1)] == [True] * 120
+
+
+@pytest.mark.parametrize(("options", "limit"), [(["-j", 2], 256), (["-j", 16, "--memory", "128MiB"], 128)])
+def test_wide_rows_that_do_not_compress(penstock, tmp_path, options, limit):
+    digits = os.urandom(4_000_000).hex()
+    with (tmp_path / "in.csv").open("w") as source:
+        source.write(",".join(f"c{i}" for i in range(200)) + "\n")
+        cells = "".join(f"x{digits[at : at + 14]}," for at in range(0, len(digits) - 14, 14))
+        source.writelines(cells[16 * row : 16 * (row + 200) - 1] + "\n" for row in range(130_000))
+
+    with penstock.start("copy", "in.csv", "out.parquet", *options) as process:
+        assert 0 < wait_for_peak(process) <= limit * MIB
+    found = pq.read_table(tmp_path / "out.parquet", columns=["c199"])["c199"].to_pylist()
+    assert found == [cells[16 * (row + 199) : 16 * (row + 200) - 1] for row in range(130_000)]
