@@ -120,6 +120,39 @@ begin_levels (PstParquetColumn *self, const PstPageInfo *page, GError **error)
   return TRUE;
 }
 
+static gboolean
+read_dictionary_again (PstParquetColumn *self, GError **error)
+{
+  PstPageStream begun = self->pages;
+  g_autoptr (GBytes) levels = NULL;
+  PstPageInfo page;
+  gboolean is_read;
+
+  pst_page_stream_init (&self->pages, begun.stored.input, &self->dictionary_page, begun.stored.fetch_bytes);
+  self->pages.stored.cancellable = begun.stored.cancellable;
+  is_read =
+      pst_page_stream_begin (&self->pages, &page, &levels, error) && read_dictionary (self, &page, error);
+  pst_page_stream_clear (&self->pages);
+  self->pages = begun;
+  return is_read;
+}
+
+/* Writers give a dictionary up when it has grown large, and in a wide table those take most of
+ * the memory. None is known to take it up again, but the format allows that. */
+static gboolean
+update_dictionary (PstParquetColumn *self, PstParquetEncoding encoding, GError **error)
+{
+  if (encoding == PST_PARQUET_RLE_DICTIONARY || encoding == PST_PARQUET_PLAIN_DICTIONARY)
+    return self->dictionary != NULL || !self->has_dropped_dictionary || read_dictionary_again (self, error);
+
+  if (self->dictionary != NULL && !self->has_dropped_dictionary)
+    {
+      g_clear_pointer (&self->dictionary, pst_dictionary_unref);
+      self->has_dropped_dictionary = TRUE;
+    }
+  return TRUE;
+}
+
 /* Goes on to the next page that has rows. */
 static gboolean
 begin_page (PstParquetColumn *self, GError **error)
@@ -128,6 +161,8 @@ begin_page (PstParquetColumn *self, GError **error)
 
   while (TRUE)
     {
+      guint64 offset = pst_page_stream_tell (&self->pages);
+
       g_clear_pointer (&self->level_bytes, g_bytes_unref);
       if (!pst_page_stream_begin (&self->pages, &page, &self->level_bytes, error))
         return FALSE;
@@ -136,20 +171,25 @@ begin_page (PstParquetColumn *self, GError **error)
       if ((page.type == PST_PARQUET_DICTIONARY_PAGE && !read_dictionary (self, &page, error)) ||
           !pst_page_stream_finish (&self->pages, error))
         return FALSE;
+      if (page.type == PST_PARQUET_DICTIONARY_PAGE)
+        {
+          self->dictionary_page.offset = offset;
+          self->dictionary_page.stored_bytes = pst_page_stream_tell (&self->pages) - offset;
+        }
     }
 
   if (page.n_values > self->n_chunk_rows)
     return pst_parquet_fail_damaged (error, _("a column has more values than its row group has rows"));
   self->n_chunk_rows -= page.n_values;
   self->n_page_rows = page.n_values;
-  return (self->leaf->max_definition_level == 0 || begin_levels (self, &page, error)) &&
+  return update_dictionary (self, page.encoding, error) &&
+         (self->leaf->max_definition_level == 0 || begin_levels (self, &page, error)) &&
          pst_parquet_decoder_begin (&self->decoder, page.encoding, page.n_values, error);
 }
 
 static void
-copy_entries (PstParquetColumn *self, Fill *fill, guint32 *indices, gsize first, gsize n_values)
+copy_entries (PstParquetColumn *self, Fill *fill, PstColumn indexed, gsize first, gsize n_values)
 {
-  PstColumn indexed = { .values = indices, .dictionary = self->dictionary };
   PstColumn flat =
       pst_column_flatten (&indexed, pst_type_get_storage (self->leaf->type), n_values, fill->batch);
 
@@ -161,12 +201,12 @@ copy_entries (PstParquetColumn *self, Fill *fill, guint32 *indices, gsize first,
 static gpointer
 make_flat (PstParquetColumn *self, Fill *fill)
 {
-  gpointer indices = fill->column.values;
+  PstColumn indexed = { .values = fill->column.values, .dictionary = fill->column.dictionary };
 
   if (fill->column.values == NULL || fill->column.dictionary != NULL)
     fill->column.values = pst_batch_alloc (fill->batch, fill->capacity * self->leaf->width);
   if (fill->column.dictionary != NULL)
-    copy_entries (self, fill, indices, 0, fill->n_values);
+    copy_entries (self, fill, indexed, 0, fill->n_values);
   fill->column.dictionary = NULL;
   return (guint8 *) fill->column.values + fill->n_values * self->leaf->width;
 }
@@ -179,6 +219,7 @@ read_indices (PstParquetColumn *self, Fill *fill, gsize n_values, GError **error
 
   if (self->dictionary == NULL)
     return pst_parquet_fail_values (error);
+  pst_batch_hold_dictionary (fill->batch, self->dictionary);
   if (fill->column.values == NULL)
     {
       fill->column.values = pst_batch_alloc (fill->batch, fill->capacity * sizeof (guint32));
@@ -192,7 +233,8 @@ read_indices (PstParquetColumn *self, Fill *fill, gsize n_values, GError **error
   if (!PST_KERNEL (pst_runs_read) (&self->decoder.runs, indices, n_values, self->dictionary->n_values))
     return pst_parquet_fail_values (error);
   if (fill->column.dictionary == NULL)
-    copy_entries (self, fill, indices, fill->n_values, n_values);
+    copy_entries (self, fill, (PstColumn){ .values = indices, .dictionary = self->dictionary },
+                  fill->n_values, n_values);
   fill->n_values += n_values;
 
   if (has_long_entry)
@@ -309,8 +351,6 @@ pst_parquet_column_read (PstParquetColumn *self, PstBatch *batch, PstColumn *col
 
   if (fill.column.values == NULL)
     make_flat (self, &fill);
-  if (self->dictionary != NULL)
-    pst_batch_hold_dictionary (batch, self->dictionary);
   if (fill.n_values == fill.n_rows)
     fill.column.validity = NULL;
   else if (fill.column.dictionary != NULL)
@@ -359,9 +399,12 @@ void
 pst_parquet_column_init (PstParquetColumn *self, const PstParquetReadLeaf *leaf, PstInput *input,
                          const PstParquetChunk *chunk, guint64 n_rows, gsize fetch_bytes)
 {
-  *self = (PstParquetColumn){ .leaf = leaf,
-                              .decoder = { .leaf = leaf, .pages = &self->pages },
-                              .n_chunk_rows = n_rows };
+  *self = (PstParquetColumn){
+    .leaf = leaf,
+    .decoder = { .leaf = leaf, .pages = &self->pages },
+    .n_chunk_rows = n_rows,
+    .dictionary_page = *chunk,
+  };
   pst_page_stream_init (&self->pages, input, chunk, fetch_bytes);
 }
 

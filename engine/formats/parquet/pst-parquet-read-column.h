@@ -18,6 +18,8 @@ typedef struct
   PstRuns levels;
 
   PstDictionary *dictionary;
+  PstParquetChunk dictionary_page; /* to read it again from */
+  gboolean has_dropped_dictionary;
   gsize mean_entry_length;
   gsize max_entry_length;
 

@@ -411,7 +411,7 @@ pst_page_stream_begin (PstPageStream *pages, PstPageInfo *page, GBytes **levels,
   pages->n_pending = pages->size_bytes = header.size_bytes - level_bytes;
   pages->snappy.n_literal_bytes = 0;
   pages->page_start = *stored;
-  pages->page_start.offset -= stored->buffered.length;
+  pages->page_start.offset = pst_page_stream_tell (pages);
   pages->page_start.buffered = pst_view_empty ();
 
   if (pages->size_bytes > stored->n_left * codecs[pages->codec].max_ratio ||

@@ -63,6 +63,13 @@ gboolean pst_page_stream_begin (PstPageStream *pages, PstPageInfo *page, GBytes 
 /* Passes over the rest of the page, and checks its length and checksum. */
 gboolean pst_page_stream_finish (PstPageStream *pages, GError **error);
 
+/* Where in the file the next stored byte is. */
+static inline guint64
+pst_page_stream_tell (const PstPageStream *pages)
+{
+  return pages->stored.offset - pages->stored.buffered.length;
+}
+
 gboolean pst_page_stream_refill (PstPageStream *pages, gsize length, GError **error);
 
 /* Makes sure that @length bytes are ahead; a page that has fewer is damaged. */

@@ -83,7 +83,7 @@ begin_group (Reader *self)
 {
   const File *file = self->file;
   guint n_columns = file->parent.schema->n_fields;
-  gsize fetch_bytes = CLAMP (self->limits.reader_bytes / 4 / n_columns, MIN_FETCH_BYTES, MAX_FETCH_BYTES);
+  gsize fetch_bytes = CLAMP (self->limits.reader_bytes / 16 / n_columns, MIN_FETCH_BYTES, MAX_FETCH_BYTES);
   PstInput *input = self->small.input != NULL ? &self->small.parent : self->input;
 
   self->n_group_rows = g_array_index (file->footer.group_rows, guint64, self->next_group);
