@@ -22,7 +22,7 @@ GOptionContext *pst_cli_new_context (const char *parameters, const char *summary
 typedef struct
 {
   char *table, *query, *format;
-  char *separator, *quote, *escape, *null_text, *encoding;
+  char *separator, *quote, *escape, *null_text, *encoding, *skipped_lines;
   gboolean has_no_header;
 } PstSourceFlags;
 

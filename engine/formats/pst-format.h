@@ -13,6 +13,10 @@ typedef struct
   gboolean has_header;
   const char *null_text; /* means NULL where it is not quoted */
   const char *encoding;  /* a name that iconv knows; NULL for UTF-8 */
+
+  /* For reading. Unless the user has stated it, a title above the header is an error. */
+  guint n_skipped_lines;
+  gboolean states_skipped_lines;
 } PstCsvDialect;
 
 #define PST_CSV_DIALECT_RFC_4180 \

@@ -14,7 +14,8 @@ have_same_settings (const PstEndpoint *a, const PstEndpoint *b)
   return g_strcmp0 (a->format, b->format) == 0 && g_strcmp0 (a->compression, b->compression) == 0 &&
          g_strcmp0 (a->separator, b->separator) == 0 && g_strcmp0 (a->quote, b->quote) == 0 &&
          g_strcmp0 (a->escape, b->escape) == 0 && g_strcmp0 (a->null_text, b->null_text) == 0 &&
-         g_strcmp0 (a->encoding, b->encoding) == 0 && a->header == b->header;
+         g_strcmp0 (a->encoding, b->encoding) == 0 && g_strcmp0 (a->skipped_lines, b->skipped_lines) == 0 &&
+         a->header == b->header;
 }
 
 static gboolean

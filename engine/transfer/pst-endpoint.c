@@ -4,6 +4,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define MAX_SKIPPED_LINES 10000
+
 gboolean
 pst_endpoint_is_binary (const PstEndpoint *endpoint)
 {
@@ -44,6 +46,19 @@ choose_encoding (const char *name, PstCsvDialect *dialect, GError **error)
 }
 
 static gboolean
+choose_skipped_lines (const char *text, PstCsvDialect *dialect, GError **error)
+{
+  guint64 n_lines = 0;
+
+  if (text != NULL && !g_ascii_string_to_unsigned (text, 10, 0, MAX_SKIPPED_LINES, &n_lines, NULL))
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("--skip-lines takes a number from 0 to %u, not \"%s\""), MAX_SKIPPED_LINES, text);
+  dialect->n_skipped_lines = n_lines;
+  dialect->states_skipped_lines = text != NULL;
+  return TRUE;
+}
+
+static gboolean
 choose_dialect (const PstEndpoint *endpoint, PstCsvDialect *dialect, GError **error)
 {
   if (!parse_character (endpoint->separator, "--separator", FALSE, &dialect->separator, error) ||
@@ -64,7 +79,8 @@ choose_dialect (const PstEndpoint *endpoint, PstCsvDialect *dialect, GError **er
                          '\0' }) != NULL)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("The null text cannot hold the separator, the quote or a line break"));
-  return choose_encoding (endpoint->encoding, dialect, error);
+  return choose_skipped_lines (endpoint->skipped_lines, dialect, error) &&
+         choose_encoding (endpoint->encoding, dialect, error);
 }
 
 static gboolean

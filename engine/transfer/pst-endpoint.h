@@ -27,6 +27,7 @@ typedef struct
   const char *escape;
   const char *null_text;
   const char *encoding;
+  const char *skipped_lines;
   PstHeader header;
 } PstEndpoint;
 

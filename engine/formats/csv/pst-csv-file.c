@@ -98,6 +98,22 @@ read_head (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, GErro
   return TRUE;
 }
 
+/* A title is free text, so its quotes mean nothing. */
+static gboolean
+skip_lines (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, GError **error)
+{
+  while (self->layout.head_lines < self->layout.dialect.n_skipped_lines && window->length > 0)
+    {
+      const guint8 *end = memchr (window->data, '\n', window->length);
+
+      self->layout.head_lines += end != NULL;
+      pst_csv_window_skip (window, end != NULL ? (gsize) (end + 1 - window->data) : window->length);
+      if (window->length < HEAD_BYTES / 2 && !pst_csv_window_fill (window, HEAD_BYTES, cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 /* Commas, unless the header has none and uses another of the usual separators. */
 static char
 find_separator (const PstCsvWindow *window, const PstCsvDialect *dialect)
@@ -140,14 +156,31 @@ skip_preamble (CsvFile *self, PstCsvWindow *window)
   while (dialect->has_header && pst_csv_take_blank_line (&chunk))
     continue;
   pst_csv_window_skip (window, chunk.n_taken);
-  self->layout.head_lines = chunk.n_lines;
+  self->layout.head_lines += chunk.n_lines;
   if (dialect->separator == '\0')
     dialect->separator = find_separator (window, dialect);
+}
+
+/* A spreadsheet pads a title or a merged heading with empty cells. */
+static gboolean
+looks_like_title (const GArray *fields)
+{
+  guint n_named = 0;
+
+  for (guint i = 0; i < fields->len; i++)
+    n_named += g_array_index (fields, PstCsvField, i).text.length > 0;
+  return 2 * n_named < fields->len && fields->len > 2;
 }
 
 static gboolean
 add_fields (CsvFile *self, const GArray *fields, GError **error)
 {
+  if (self->layout.dialect.has_header && !self->layout.dialect.states_skipped_lines &&
+      looks_like_title (fields))
+    return pst_fail (
+        error, PST_ERROR_MALFORMED,
+        _("most fields of line %zu are empty, as in a title; say how many lines stand above the header with --skip-lines, even if that is 0"),
+           (gsize) self->layout.head_lines);
   if (fields->len > PST_MAX_COLUMNS)
     return pst_fail (error, PST_ERROR_LIMIT,
                      _("the file has more than the limit of %u columns"), PST_MAX_COLUMNS);
@@ -250,7 +283,7 @@ pst_csv_open (PstInput *input, const PstFormatOptions *options, GCancellable *ca
   self->layout.dialect = options->csv;
   self->codec = options->codec;
   window.input = open_text (self, input);
-  if (!read_head (self, &window, cancellable, error))
+  if (!read_head (self, &window, cancellable, error) || !skip_lines (self, &window, cancellable, error))
     return NULL;
   skip_preamble (self, &window);
   if (!read_first_row (self, &window, cancellable, error))

@@ -161,7 +161,12 @@ pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields, PstBatch
 static gboolean
 refuse_length (const PstCsvChunk *chunk, guint n_fields, guint n_columns, guint64 line, GError **error)
 {
-  if (n_fields > n_columns)
+  if (n_columns == 1)
+    g_set_error (
+        error, PST_ERROR, PST_ERROR_MALFORMED,
+        _("the row has several fields, and the first has one; if that is a title, give --skip-lines, and otherwise quote values that hold \"%c\""),
+           chunk->dialect->separator);
+  else if (n_fields > n_columns)
     g_set_error (
         error, PST_ERROR, PST_ERROR_MALFORMED,
         _("the row has more fields than the first, which has %u; a value that holds \"%c\" has to be quoted"),
@@ -172,6 +177,14 @@ refuse_length (const PstCsvChunk *chunk, guint n_fields, guint n_columns, guint6
   if (error != NULL)
     pst_error_get_place (*error)->line = line;
   return FALSE;
+}
+
+static gboolean
+holds_only_spaces (const guint8 *text, gsize length)
+{
+  while (length > 0 && g_ascii_isspace (text[length - 1]))
+    length--;
+  return length == 0;
 }
 
 static void
@@ -202,6 +215,7 @@ pst_csv_split_carefully (PstCsvChunk *chunk, PstBatch *batch, GError **error)
   while (batch->n_rows < max_rows && chunk->n_taken < chunk->start_limit)
     {
       guint64 line = chunk->n_lines + 1;
+      gsize start = chunk->n_taken;
 
       /* With one column, an empty line is how a NULL looks. */
       if (batch->n_columns > 1 && pst_csv_take_blank_line (chunk))
@@ -210,6 +224,9 @@ pst_csv_split_carefully (PstCsvChunk *chunk, PstBatch *batch, GError **error)
         return FALSE;
       if (fields->len == 0)
         break;
+      if (fields->len == 1 && batch->n_columns > 1 &&
+          holds_only_spaces (chunk->data + start, chunk->n_taken - start))
+        continue;
       if (fields->len != batch->n_columns)
         return refuse_length (chunk, fields->len, batch->n_columns, line, error);
       batch->lines[batch->n_rows] = line;
