@@ -11,6 +11,8 @@
 
 /* Reading less takes no longer than connecting. */
 #define MIN_BYTES_PER_CONNECTION PST_MIB
+/* libpq holds a whole row outside the memory budget, so larger ones get fewer connections. */
+#define MAX_ROW_BYTES_PER_JOB (16 * PST_MIB)
 
 struct _PstPgSource
 {
@@ -46,7 +48,10 @@ pst_pg_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *
 {
   PstPgSource *self = PST_PG_SOURCE (source);
   guint64 n_useful = self->info.size_bytes / MIN_BYTES_PER_CONNECTION + 1;
+  guint64 row_bytes = self->info.size_bytes / MAX (self->info.n_rows, 1);
 
+  if (row_bytes > MAX_ROW_BYTES_PER_JOB)
+    n_useful = n_wanted * MAX_ROW_BYTES_PER_JOB / row_bytes;
   return pst_pg_snapshot_grow (self->snapshot, MIN (n_wanted, n_useful), cancellable);
 }
 

@@ -1,9 +1,11 @@
 """Signing in to PostgreSQL, and servers that refuse, stall or vanish. Every address leads to loopback."""
 
+import select
 import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 
 import pytest
@@ -130,6 +132,27 @@ def test_a_backend_that_dies_at_the_last_row_publishes_nothing(pg):
         CASE n WHEN 50000 THEN pg_terminate_backend(pg_backend_pid())::text || pg_sleep(9) END
         FROM generate_series(1, 50000) n"""
     assert "connection to PostgreSQL was lost" in pg.refuse(query)
+
+
+def test_a_connection_cut_in_the_middle_of_a_row(pg):
+    def relay(listener):
+        n_left = 1_000_003
+        with (
+            listener.accept()[0] as client,
+            socket.create_connection(("127.0.0.1", pg.server.port)) as server,
+        ):
+            while n_left > 0:
+                if select.select([client, server], [], [])[0][0] is client:
+                    server.sendall(client.recv(65536))
+                else:
+                    client.sendall(data := server.recv(min(n_left, 65536)))
+                    n_left -= len(data)
+
+    pg.sql(MANY.format(20_000))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, args=[listener], daemon=True).start()
+        address = pg.address.replace(str(pg.server.port), str(listener.getsockname()[1]))
+        assert "connection to PostgreSQL was lost" in pg.refuse("--table=t", "--jobs=1", address=address)
 
 
 def interrupt(process):

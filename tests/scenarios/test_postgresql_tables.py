@@ -247,6 +247,20 @@ def test_truncate_waits_for_the_copy(pg):
         assert len(finish_stalled(process)["id"]) == 100_000
 
 
+def test_readers_do_not_queue_behind_a_truncate_that_waits_for_them(pg):
+    pg.sql(f"CREATE TABLE t AS {ROWS}")
+    with contextlib.closing(pg.connect()) as rival:
+        with pg.connect(autocommit=False) as gate:
+            gate.execute("LOCK t")
+            process = pg.penstock.start(
+                "copy", pg.address, "-", "--target-format=csv", "--table=t", "--jobs=2"
+            )
+            wait_until(lambda: pg.backends("wait_event_type = 'Lock'"))
+            rival.pgconn.send_query(b"TRUNCATE t")
+            wait_until(lambda: len(pg.sql("SELECT 1 FROM pg_locks WHERE NOT granted")) == 2)
+        assert_all_rows(finish_stalled(process))
+
+
 @pytest.mark.parametrize("source", ["--table=t", "--table=v", "--table=m", "--query=TABLE t"])
 def test_a_reload_that_commits_while_the_copy_waits_is_seen_whole(pg, source):
     pg.sql(

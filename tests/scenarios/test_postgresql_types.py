@@ -2,7 +2,10 @@
 
 import datetime as dt
 import math
+import os
 import random
+import subprocess
+import tempfile
 from decimal import Decimal
 
 import duckdb
@@ -11,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.database_fixtures import Database
+from support.postgres import Postgres
 
 DEFINITIONS = """
     CREATE TYPE mood AS ENUM ('sad', 'größe');
@@ -92,7 +96,7 @@ OTHER_TYPES = {
 }
 ODD_SETTINGS = (
     "-c TimeZone=Asia/Kolkata -c DateStyle=German -c IntervalStyle=sql_standard -c extra_float_digits=-5"
-    " -c bytea_output=escape -c lc_monetary=C.UTF-8 -c standard_conforming_strings=off"
+    " -c bytea_output=escape -c standard_conforming_strings=off"
 )
 ODD_ENVIRONMENT = {"PGOPTIONS": ODD_SETTINGS, "PGCLIENTENCODING": "LATIN1", "TZ": "Europe/Berlin"}
 
@@ -202,6 +206,21 @@ def test_an_infinite_interval_is_not_taken_for_a_long_one(pg):
     assert pg.to_csv("--query=SELECT interval '2147483647 months 2147483647 days' AS i") == {
         "i": ["P178956970Y7M2147483647D"]
     }
+
+
+def test_money_keeps_the_decimals_of_the_servers_currency(penstock, monkeypatch):
+    with tempfile.TemporaryDirectory() as locales:
+        os.chmod(locales, 0o755)
+        for name in ("de_DE", "is_IS"):
+            subprocess.run(["localedef", "-i", name, "-f", "ISO-8859-15", f"{locales}/{name}"], check=True)
+        monkeypatch.setenv("LOCPATH", locales)
+        with Postgres() as server:
+            for name, amount in {"de_DE": "1234.50", "is_IS": "1234"}.items():
+                pg = Database(penstock, server)
+                pg.sql(f"ALTER DATABASE {pg.name} SET lc_monetary = '{name}'")
+                pg.sql(f"CREATE TABLE t AS SELECT {amount}::money AS m")
+                assert pg.to_csv("--table=t") == {"m": [amount]}
+                assert pg.to_parquet("--table=t").to_pydict() == {"m": [Decimal(amount)]}
 
 
 def test_other_encodings_arrive_as_utf8(penstock, postgres):
