@@ -158,6 +158,18 @@ def test_polars(penstock, path, common, codec):
     assert_same_lines(unload(penstock), expected)
 
 
+def test_polars_types(penstock, path):
+    pl.DataFrame(
+        [
+            pl.Series("a", [-(2**127), 2**127 - 1], pl.Int128),
+            pl.Series("b", [0, 2**128 - 1], pl.UInt128),
+            pl.Series("c", ["x", None], pl.Categorical),
+            pl.Series("d", [None, None], pl.Null),
+        ]
+    ).write_parquet(path)
+    assert unload(penstock).decode() == f"a,b,c,d\n{-(2**127)},0,x,\n{2**127 - 1},{2**128 - 1},,\n"
+
+
 def test_duckdb_types(penstock, path):
     key = uuid.UUID(int=2**127 + 255)
     duckdb.execute(
@@ -264,6 +276,7 @@ def test_converted_types(penstock, path, physical, plain, annotation, expected):
         (made.BYTE_ARRAY, big_endian([1, 2**128 + 1]), {"converted": made.DECIMAL, "decimal": (38, 0)}),
         (made.BYTE_ARRAY, big_endian([1, 10**40]), {"converted": made.DECIMAL, "decimal": (40, 0)}),
         (made.BYTE_ARRAY, made.byte_arrays([b"ok", b"\xed\xa0\xbd"]), {"converted": made.UTF8}),
+        (made.FIXED, struct.pack("<6I", 1, 2, 3, 2**31, 0, 0), {"converted": made.INTERVAL, "length": 12}),
         (made.FIXED, b"aba\xc3", {"converted": made.UTF8, "length": 2}),
     ],
 )

@@ -9,6 +9,9 @@
 
 #define COMPRESSED_SEGMENT_BYTES PST_MIB
 
+/* One huge value says nothing about the next segment. */
+#define MAX_EXPECTED_BYTES (4 * PST_MIB)
+
 /* Larger tables of entries miss the cache so often that printing afresh is as fast. */
 #define MAX_ENTRIES_BYTES (512 * PST_KIB)
 
@@ -38,7 +41,7 @@ static gboolean
 refuse_character (Encoder *self, const PstCsvTable *table, const PstBatch *batch, const guint8 *character,
                   GError **error)
 {
-  gsize length = g_utf8_skip[*character];
+  gsize length = (guint8) g_utf8_skip[*character];
   g_autofree char *shown = pst_quote_value (character, length);
   guint found_row = PST_NOWHERE;
   guint found_column = PST_NOWHERE;
@@ -213,7 +216,8 @@ segment_seal (PstSegment *base, PstEncoded *encoded)
 
   if (segment->length == 0)
     return;
-  self->expected_bytes = MAX (segment->length + segment->length / 16, recent_bytes - recent_bytes / 16);
+  recent_bytes = MAX (segment->length + segment->length / 16, recent_bytes - recent_bytes / 16);
+  self->expected_bytes = MIN (recent_bytes, MAX_EXPECTED_BYTES);
   g_ptr_array_add (encoded->pieces, segment_finish (segment));
 }
 

@@ -135,8 +135,8 @@ pst_csv_write_lines (const PstCsvTable *table, PstBuffer **buffer, gsize *length
   const gsize *bounds = measure_rows (table);
   guint n_prefetched = has_far_entries (table) ? table->n_columns : 0;
   g_autoptr (PstBuffer) tile = NULL;
-  guint8 *starts[PST_CELLS_MAX_ROWS];
-  guint8 *cursors[PST_CELLS_MAX_ROWS];
+  guint8 *starts[PST_CELLS_MAX_ROWS] = { NULL };
+  guint8 *cursors[PST_CELLS_MAX_ROWS] = { NULL };
 
   for (gsize first = 0; first < table->n_rows; first += PST_CELLS_MAX_ROWS)
     {

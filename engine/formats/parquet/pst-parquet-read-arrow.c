@@ -1,5 +1,6 @@
 /* Parquet has no duration type. Arrow's writers store a bare integer, and keep
- * its unit only in their own schema: a FlatBuffers message in the footer. */
+ * its unit only in their own schema: a FlatBuffers message in the footer.
+ * Polars does the same to tell its 128-bit integers from 16 bytes of binary. */
 
 #include "config.h"
 
@@ -11,6 +12,9 @@
 #define FIELD_TYPE_TAG 2
 #define FIELD_TYPE 3
 #define TYPE_UNIT 0
+#define INT_BIT_WIDTH 0
+#define INT_IS_SIGNED 1
+#define TAG_INT 2
 #define TAG_TIMESTAMP 10
 #define TAG_DURATION 18
 #define UNIT_SECOND 0
@@ -75,6 +79,13 @@ read_hint (Message *message, gsize field)
 
       message->has_failed |= unit > UNIT_NANOSECOND;
       hint.n_second_digits = 3 * unit;
+    }
+  else if (tag == TAG_INT)
+    {
+      gsize type = follow (message, find_field (message, field, FIELD_TYPE));
+
+      hint.is_int128 = read_scalar (message, type, INT_BIT_WIDTH, 4, 0) == 128;
+      hint.is_signed = read_scalar (message, type, INT_IS_SIGNED, 1, FALSE) != 0;
     }
   return hint;
 }

@@ -11,6 +11,9 @@
 /* Entries no longer than this are counted at their mean length, without looking at each row. */
 #define MAX_SHORT_ENTRY_BYTES 256
 
+/* Bounds the stored form of the fixed-size values that are decoded at once. */
+#define MAX_STEP_BYTES PST_MIB
+
 /* One column of a batch, being filled. */
 typedef struct
 {
@@ -66,6 +69,9 @@ read_dictionary (PstParquetColumn *self, const PstPageInfo *page, GError **error
     return pst_parquet_fail_damaged (error, _("a dictionary is not valid"));
   if (n_values == 0)
     return TRUE;
+  if (n_values * (leaf->width + leaf->max_text_length) > PST_MAX_VALUE_BYTES)
+    return pst_fail (error, PST_ERROR_LIMIT,
+                     _("A dictionary of %zu values is too large to be read"), n_values);
   if (!pst_page_stream_need_rest (pages, error) ||
       !pst_parquet_decoder_begin (&self->decoder, PST_PARQUET_PLAIN, n_values, error))
     return FALSE;
@@ -322,7 +328,7 @@ read_returned_rows (PstParquetColumn *self, Fill *fill)
 
       if (view.data != NULL)
         out[fill->n_values++] = view;
-      else
+      else if (fill->column.validity != NULL)
         pst_validity_clear (fill->column.validity, fill->n_rows);
       fill->text_bytes += view.length;
     }
@@ -337,7 +343,7 @@ pst_parquet_column_read (PstParquetColumn *self, PstBatch *batch, PstColumn *col
   const PstParquetReadLeaf *leaf = self->leaf;
   Fill fill = { .batch = batch,
                 .capacity = *n_rows,
-                .budget_bytes = leaf->is_view ? budget_bytes : G_MAXSIZE };
+                .budget_bytes = leaf->is_view ? budget_bytes : MAX_STEP_BYTES };
 
   self->pages.stored.cancellable = cancellable;
   if (leaf->max_definition_level > 0)

@@ -176,6 +176,22 @@ convert_wide_decimals (const PstParquetReadLeaf *leaf, gconstpointer raw, gsize 
   return n_values;
 }
 
+static void
+convert_int128 (const PstParquetReadLeaf *leaf, const guint8 *raw, gsize n_values, PstView *out, guint8 *text)
+{
+  for (gsize i = 0; i < n_values; i++, raw += 16)
+    {
+      guint8 big_endian[17] = { leaf->is_signed && raw[15] >= 0x80 ? 0xFF : 0 };
+      guint8 *end;
+
+      for (gsize byte = 0; byte < 16; byte++)
+        big_endian[16 - byte] = raw[byte];
+      end = print_wide_decimal (leaf, (PstView){ big_endian, sizeof big_endian }, text);
+      out[i] = (PstView){ text, end - text };
+      text = end;
+    }
+}
+
 static gboolean
 is_ascii (const guint8 *data, gsize length)
 {
@@ -250,14 +266,18 @@ convert_int96 (const guint8 *raw, gsize n_values, PstTimeUnit unit, gint64 *out)
   return n_values;
 }
 
-/* The format calls all three numbers unsigned. DuckDB stores negative months and days in two's
- * complement, and nobody means six million years. */
-static void
+/* Months, days and milliseconds, all unsigned. */
+static gsize
 convert_intervals (const guint8 *raw, gsize n_values, PstInterval *out)
 {
   for (gsize i = 0; i < n_values; i++, raw += 12)
-    out[i] = (PstInterval){ (gint32) pst_load_32 (raw), (gint32) pst_load_32 (raw + 4),
-                            (gint64) pst_load_32 (raw + 8) * 1000 };
+    {
+      out[i] = (PstInterval){ (gint32) pst_load_32 (raw), (gint32) pst_load_32 (raw + 4),
+                              (gint64) pst_load_32 (raw + 8) * 1000 };
+      if (out[i].months < 0 || out[i].days < 0)
+        return i;
+    }
+  return n_values;
 }
 
 static gsize
@@ -305,6 +325,9 @@ PST_DEFINE_KERNEL (pst_values_convert) (const PstParquetReadLeaf *leaf, gconstpo
     case PST_CONVERT_WIDE_DECIMAL:
       n_fitting = convert_wide_decimals (leaf, raw, n_values, out, text);
       break;
+    case PST_CONVERT_INT128:
+      convert_int128 (leaf, raw, n_values, out, text);
+      break;
     case PST_CONVERT_BYTES:
     case PST_CONVERT_UTF8:
       for (gsize i = 0; raw != out && i < n_values; i++)
@@ -317,7 +340,7 @@ PST_DEFINE_KERNEL (pst_values_convert) (const PstParquetReadLeaf *leaf, gconstpo
       n_fitting = convert_int96 (raw, n_values, leaf->type.scale, out);
       break;
     case PST_CONVERT_INTERVAL:
-      convert_intervals (raw, n_values, out);
+      n_fitting = convert_intervals (raw, n_values, out);
       break;
     case PST_CONVERT_DURATION:
       n_fitting = convert_durations (leaf, raw, n_values, out, text);

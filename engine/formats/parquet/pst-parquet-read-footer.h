@@ -16,6 +16,7 @@ typedef enum
   PST_CONVERT_INTEGER,      /* signed and little-endian: checked against the range, and resized */
   PST_CONVERT_BIG_ENDIAN,   /* the same from two's complement bytes */
   PST_CONVERT_WIDE_DECIMAL, /* to text */
+  PST_CONVERT_INT128,       /* little-endian, to text: it can have 39 digits */
   PST_CONVERT_BYTES,
   PST_CONVERT_UTF8,
   PST_CONVERT_FLOAT16,
@@ -40,6 +41,7 @@ typedef struct
   gboolean is_view;      /* likewise */
   guint precision;       /* of a wide decimal */
   guint scale;           /* digits after the point of a wide decimal or of a duration's seconds */
+  gboolean is_signed;    /* a 128-bit integer */
   gsize max_text_length; /* that the conversion writes for one value */
 } PstParquetReadLeaf;
 
@@ -69,6 +71,8 @@ typedef struct
   gboolean is_duration;
   gboolean is_timestamp;
   guint n_second_digits; /* of both: 0, 3, 6 or 9 */
+  gboolean is_int128;
+  gboolean is_signed;
 } PstArrowHint;
 
 /* Sets the hints, or returns FALSE if @base64 is not a schema of @n_fields. */

@@ -128,6 +128,14 @@ choose_type (PstParquetReadLeaf *leaf, const PstParquetElement *element)
       (element->logical == PST_PARQUET_LOGICAL_NONE || element->logical == PST_PARQUET_LOGICAL_INTEGER))
     return choose_duration (leaf, hint->n_second_digits);
 
+  if (has_fixed_bytes (leaf, 16) && hint->is_int128 && element->logical == PST_PARQUET_LOGICAL_NONE)
+    {
+      leaf->is_signed = hint->is_signed;
+      leaf->precision = PST_DECIMAL_MAX_PRECISION + 1;
+      leaf->max_text_length = leaf->precision + strlen ("-");
+      return choose (leaf, pst_type (PST_TYPE_TEXT), PST_CONVERT_INT128);
+    }
+
   switch (element->logical)
     {
     case PST_PARQUET_LOGICAL_STRING:
