@@ -28,25 +28,29 @@ pst_cli_new_context (const char *parameters, const char *summary, const char *ex
 void
 pst_source_flags_add (PstSourceFlags *flags, GOptionContext *context)
 {
+  /* clang-format off */
   const GOptionEntry entries[] = {
     { "table", 't', 0, G_OPTION_ARG_FILENAME, &flags->table, N_("Read this table or view"), N_("NAME") },
-      { "query", 0, 0, G_OPTION_ARG_FILENAME, &flags->query,
-        N_("Read the result of this query"), N_("SQL") },
-        { "source-format", 0, 0, G_OPTION_ARG_STRING, &flags->format,
-          N_("csv, parquet or binary, if the name does not tell"), N_("FORMAT") },
-          { "separator", 0, 0, G_OPTION_ARG_FILENAME, &flags->separator,
-            N_("CSV: between fields (default ,); tab for a tab"), N_("CHAR") },
-            { "quote", 0, 0, G_OPTION_ARG_FILENAME, &flags->quote,
-              N_("CSV: around values (default \"), or none"), N_("CHAR") },
-              { "escape", 0, 0, G_OPTION_ARG_FILENAME, &flags->escape,
-                N_("CSV: before a quote in a value (default: the quote)"), N_("CHAR") },
-                { "no-header", 0, 0, G_OPTION_ARG_NONE, &flags->has_no_header,
-                  N_("CSV: the first line is a row, not the names"), NULL },
-                  { "null", 0, 0, G_OPTION_ARG_FILENAME, &flags->null_text,
-                    N_("CSV: unquoted text that means NULL (default: nothing)"), N_("TEXT") },
-                    { "encoding", 0, 0, G_OPTION_ARG_STRING, &flags->encoding,
-                      N_("CSV: the character set (default UTF-8)"), N_("NAME") }, { NULL },
-                    };
+    { "query", 0, 0, G_OPTION_ARG_FILENAME, &flags->query, N_("Read the result of this query"), N_("SQL") },
+    { "source-format", 0, 0, G_OPTION_ARG_STRING, &flags->format,
+      N_("csv, parquet or binary, if the name does not tell"), N_("FORMAT") },
+    { "separator", 0, 0, G_OPTION_ARG_FILENAME, &flags->separator,
+      N_("CSV: between fields (default ,); tab for a tab"), N_("CHAR") },
+    { "quote", 0, 0, G_OPTION_ARG_FILENAME, &flags->quote,
+      N_("CSV: around values (default \"), or none"), N_("CHAR") },
+    { "escape", 0, 0, G_OPTION_ARG_FILENAME, &flags->escape,
+      N_("CSV: before a quote in a value (default: the quote)"), N_("CHAR") },
+    { "no-header", 0, 0, G_OPTION_ARG_NONE, &flags->has_no_header,
+      N_("CSV: the first line is a row, not the names"), NULL },
+    { "null", 0, 0, G_OPTION_ARG_FILENAME, &flags->null_text,
+      N_("CSV: unquoted text that means NULL (default: nothing)"), N_("TEXT") },
+    { "encoding", 0, 0, G_OPTION_ARG_STRING, &flags->encoding,
+      N_("CSV: the character set (default UTF-8)"), N_("NAME") },
+    { "skip-lines", 0, 0, G_OPTION_ARG_STRING, &flags->skipped_lines,
+      N_("CSV: lines above the header to pass over"), N_("N") },
+    { NULL },
+  };
+  /* clang-format on */
 
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
 }
@@ -64,6 +68,7 @@ pst_source_flags_get_endpoint (const PstSourceFlags *flags, const char *address)
     .escape = flags->escape,
     .null_text = flags->null_text,
     .encoding = flags->encoding,
+    .skipped_lines = flags->skipped_lines,
     .header = flags->has_no_header ? PST_HEADER_ABSENT : PST_HEADER_DEFAULT,
   };
 }
@@ -79,6 +84,7 @@ pst_source_flags_clear (PstSourceFlags *flags)
   g_free (flags->escape);
   g_free (flags->null_text);
   g_free (flags->encoding);
+  g_free (flags->skipped_lines);
 }
 
 gboolean

@@ -227,11 +227,14 @@ pst_command_show (char ***arguments)
   g_autoptr (GError) error = NULL;
   Command command = { .max_rows = 10 };
   gboolean prints_json = FALSE;
+  /* clang-format off */
   const GOptionEntry entries[] = {
     { "rows", 'n', 0, G_OPTION_ARG_INT, &command.max_rows,
       N_("How many rows to show (default 10)"), N_("N") },
-      { "json", 0, 0, G_OPTION_ARG_NONE, &prints_json, N_("Print a JSON object"), NULL }, { NULL },
-     };
+    { "json", 0, 0, G_OPTION_ARG_NONE, &prints_json, N_("Print a JSON object"), NULL },
+    { NULL },
+  };
+  /* clang-format on */
   g_autoptr (GOptionContext) context = pst_cli_new_context (
       _("SOURCE"), _("List a database's tables, or show the columns and first rows of a table or file."),
                        _("Examples:\n"

@@ -64,6 +64,8 @@ def with_line_ends(end):
         pytest.param(with_line_ends("\r\n"), [], id="crlf"),
         pytest.param(with_line_ends("\r"), [], id="cr"),
         pytest.param("\n" + with_line_ends("\r\n\n"), [], id="blank-lines"),
+        pytest.param(with_line_ends("\n \t\n"), [], id="lines-of-spaces"),
+        pytest.param('The "best; report\n\n' + BODY, ["--skip-lines", 2], id="title"),
         pytest.param("\ufeff" + BODY, [], id="bom"),
         pytest.param(BODY.encode("utf-16"), [], id="utf-16"),
         pytest.param(BODY.encode("utf-16-be"), ["--encoding", "UTF-16BE"], id="utf-16-be"),
@@ -222,6 +224,11 @@ def test_malformed_row_names_its_line(refuse, row, cause):
 
 def test_lone_surrogate_in_utf_16_is_refused(refuse):
     assert "line 3 is not valid UTF-16" in refuse("v\na\n\ud83dx\n".encode("utf-16", "surrogatepass"))
+
+
+@pytest.mark.parametrize("title", ["Report,,\n", "Report\n"])
+def test_title_is_not_taken_for_the_header(refuse, title):
+    assert "--skip-lines" in refuse(title + BODY)
 
 
 def test_empty_file_is_refused(refuse):
