@@ -24,6 +24,7 @@
 /* One that does not pay is given up at this size, or sooner if it has more than
  * its share when the row group's working memory is over the limit. */
 #define MAX_TRIAL_ENTRIES 32000
+#define MAX_TRIAL_BYTES (8 * PST_MIB)
 #define MAX_WORKING_BYTES (48 * PST_MIB)
 
 #define N_CHUNKS_BETWEEN_TRIALS 7
@@ -150,7 +151,7 @@ append_validity (PstParquetChunkWriter *self, const guint8 *from, gsize first_ro
   guint8 *into;
   guint64 carry;
 
-  pst_buffer_reserve (&self->validity, n_whole_bytes + 1, (self->n_page_rows + n_rows) / 8 + 1);
+  pst_parquet_extend (&self->validity, n_whole_bytes + 1, n_rows / 8 + 1);
   if (is_new)
     memset (self->validity->data, 0xFF, n_whole_bytes + 1);
   into = self->validity->data + n_whole_bytes;
@@ -436,22 +437,22 @@ settle_dictionary (PstParquetChunkWriter *self)
 static gboolean
 is_trial_too_large (const PstParquetChunkWriter *self)
 {
-  return self->indexer.n_entries >= MAX_TRIAL_ENTRIES ||
+  gsize own_bytes = pst_parquet_chunk_writer_get_working_bytes (self);
+
+  return self->indexer.n_entries >= MAX_TRIAL_ENTRIES || own_bytes > MAX_TRIAL_BYTES ||
          (self->group->working_bytes > MAX_WORKING_BYTES &&
-          pst_parquet_chunk_writer_get_working_bytes (self) > MAX_WORKING_BYTES / self->group->n_chunks);
+          own_bytes > MAX_WORKING_BYTES / self->group->n_chunks);
 }
 
 /* Takes all of @rows, unless the dictionary ends first. */
 static void
 add_indexed (PstParquetChunkWriter *self, Rows *rows)
 {
-  gsize n_values;
+  guint16 *indices = (guint16 *) pst_parquet_extend (&self->values, self->n_page_values * sizeof *indices,
+                                                     rows->n_values * sizeof *indices);
+  gsize n_values = PST_KERNEL (pst_parquet_indexer_add) (&self->indexer, rows->values, rows->dictionary,
+                                                         rows->n_values, indices);
 
-  pst_buffer_reserve (&self->values, self->n_page_values * sizeof (guint16),
-                      (self->n_page_values + rows->n_values) * sizeof (guint16));
-  n_values =
-      PST_KERNEL (pst_parquet_indexer_add) (&self->indexer, rows->values, rows->dictionary, rows->n_values,
-                                            (guint16 *) self->values->data + self->n_page_values);
   advance (self, rows, n_values);
   if (rows->n_rows > 0)
     {

@@ -191,10 +191,10 @@ choose_direct (PstParquetIndexer *self, const guint8 *value, PstStorage storage)
       greatest = MAX (greatest, entry);
     }
   span = (guint64) greatest - (guint64) least;
-  self->is_direct = span <= self->n_slots / 3 * 4;
+  self->is_direct = span < self->n_slots / 2 * 3;
   if (self->is_direct)
     {
-      self->n_slots = MAX (span + span / 2, MIN_SLOTS);
+      self->n_slots = MAX ((gsize) 1 << g_bit_storage (span + span / 4), MIN_SLOTS);
       self->base = (guint64) least - (self->n_slots - span) / 2;
       self->n_entries_to_grow_at = G_MAXUINT;
     }
@@ -248,14 +248,6 @@ rebuild_any (PstParquetIndexer *self, const guint8 *value)
     rebuild (self, value, PST_STORAGE_VIEW);
 }
 
-PST_INLINE guint8 *
-extend (PstBuffer **buffer, gsize length, gsize n_more)
-{
-  if (G_UNLIKELY (length + n_more > (*buffer)->capacity))
-    pst_buffer_reserve (buffer, length, length + n_more);
-  return (*buffer)->data + length;
-}
-
 PST_INLINE gboolean
 append_view (PstParquetIndexer *self, gsize number, PstView view)
 {
@@ -265,10 +257,10 @@ append_view (PstParquetIndexer *self, gsize number, PstView view)
 
   if (start + size_bytes > PST_PARQUET_MAX_DICTIONARY_BYTES)
     return FALSE;
-  entry = extend (&self->entries, start, size_bytes);
+  entry = pst_parquet_extend (&self->entries, start, size_bytes);
   pst_store_32 (entry, view.length);
   pst_copy_padded (entry + PST_PARQUET_LENGTH_BYTES, view.data, view.length);
-  pst_store_32 (extend (&self->starts, (number + 1) * sizeof (guint32), sizeof (guint32)),
+  pst_store_32 (pst_parquet_extend (&self->starts, (number + 1) * sizeof (guint32), sizeof (guint32)),
                 start + size_bytes);
   for (gsize i = 0; i < G_N_ELEMENTS (self->n_longer); i++)
     self->n_longer[i] += view.length > 8U << i;
@@ -293,7 +285,7 @@ find_or_add (PstParquetIndexer *self, const guint8 *value, PstStorage storage)
     return 0;
 
   if (storage != PST_STORAGE_VIEW)
-    memcpy (extend (&self->entries, number * get_width (storage), get_width (storage)), value,
+    memcpy (pst_parquet_extend (&self->entries, number * get_width (storage), get_width (storage)), value,
             get_width (storage));
   else if (!append_view (self, number, *(const PstView *) value))
     return 0;

@@ -20,7 +20,7 @@ typedef struct
   /* An entry's number is its index plus one. Number 0 is a blank that empty slots stand for. */
   PstBuffer *entries; /* by number, as a dictionary page holds them */
   PstBuffer *starts;  /* byte strings: a guint32 by number for where each entry starts, and one for the end */
-  guint n_longer[3]; /* entries of more than 8, 16 and 32 bytes */
+  guint n_longer[3];  /* entries of more than 8, 16 and 32 bytes */
 
   PstBuffer *slots; /* of guint16 numbers */
   gsize n_slots;
@@ -54,6 +54,16 @@ static inline gsize
 pst_parquet_get_capacity (const PstBuffer *buffer)
 {
   return buffer != NULL ? buffer->capacity : 0;
+}
+
+/* Makes room for @n_more bytes behind the first @length, and returns where. Buffers grow
+ * in powers of two, so that what one column outgrows is what another needs next. */
+static inline guint8 *
+pst_parquet_extend (PstBuffer **buffer, gsize length, gsize n_more)
+{
+  if (G_UNLIKELY (*buffer == NULL || length + n_more > (*buffer)->capacity))
+    pst_buffer_reserve (buffer, length, (gsize) 1 << g_bit_storage (MAX (length + n_more, 1) - 1));
+  return (*buffer)->data + length;
 }
 
 G_END_DECLS
