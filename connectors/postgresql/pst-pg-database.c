@@ -86,11 +86,12 @@ accepts (const char *address)
 }
 
 static PstDatabase *
-open_database (const char *address, const char *password, GCancellable *cancellable, GError **error)
+open_database (const char *address, const PstConnectOptions *options, GCancellable *cancellable,
+               GError **error)
 {
   g_autoptr (PstPgDatabase) self = g_object_new (PST_TYPE_PG_DATABASE, NULL);
 
-  self->address = pst_pg_address_new (address, password, error);
+  self->address = pst_pg_address_new (address, options->password, error);
   if (self->address == NULL || !ensure_connection (self, cancellable, error))
     return NULL;
   return PST_DATABASE (g_steal_pointer (&self));

@@ -79,7 +79,8 @@ skip_prefix (const char *text, const char *prefix)
 }
 
 static PstDatabase *
-open_database (const char *address, const char *password, GCancellable *cancellable, GError **error)
+open_database (const char *address, const PstConnectOptions *options, GCancellable *cancellable,
+               GError **error)
 {
   g_autoptr (PstSqliteDatabase) self = g_object_new (PST_TYPE_SQLITE_DATABASE, NULL);
 

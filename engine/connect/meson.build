@@ -3,6 +3,7 @@ connect_sources = files(
   'pst-cancel.c',
   'pst-connector.c',
   'pst-database.c',
+  'pst-table.c',
   'pst-descriptor.c',
   'pst-fetch.c',
   'pst-http.c',

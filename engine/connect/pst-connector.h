@@ -5,6 +5,12 @@
 
 G_BEGIN_DECLS
 
+typedef struct
+{
+  const char *password; /* NULL unless the user was asked for one after PST_ERROR_PASSWORD_NEEDED */
+  gboolean is_target;   /* it will be written to, so a database file may be created */
+} PstConnectOptions;
+
 /* How to reach one kind of store or database. It sets one of the two open functions. */
 typedef struct
 {
@@ -16,9 +22,9 @@ typedef struct
    * in the store, decoded, with its trailing slash if it had one. */
   PstStore *(*open_store) (const char *address, char **path, GError **error);
 
-  /* Connects. @password is NULL unless the user was asked for one after PST_ERROR_PASSWORD_NEEDED. */
-  PstDatabase *(*open_database) (const char *address, const char *password, GCancellable *cancellable,
-                                 GError **error);
+  /* Connects, which is also the test of a connection. */
+  PstDatabase *(*open_database) (const char *address, const PstConnectOptions *options,
+                                 GCancellable *cancellable, GError **error);
 } PstConnector;
 
 /* The first of the NULL-terminated @connectors that accepts @address. */

@@ -29,3 +29,20 @@ pst_table_entry_free (PstTableEntry *entry)
   g_free (entry->name);
   g_free (entry);
 }
+
+PstResult *
+pst_result_new (void)
+{
+  PstResult *result = g_new (PstResult, 1);
+
+  *result = (PstResult){ g_ptr_array_new_with_free_func (g_free), g_ptr_array_new_with_free_func (g_free) };
+  return result;
+}
+
+void
+pst_result_free (PstResult *result)
+{
+  g_ptr_array_unref (result->names);
+  g_ptr_array_unref (result->cells);
+  g_free (result);
+}

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "connect/pst-dialect.h"
+#include "connect/pst-loader.h"
 #include "connect/pst-source.h"
+#include "connect/pst-table.h"
 
 G_BEGIN_DECLS
 
@@ -12,6 +15,11 @@ typedef struct
   /* The target keeps everything as text. A column whose type would refuse some
    * of its values, as a decimal refuses NaN, should then arrive as text. */
   gboolean target_is_text;
+
+  const char *where; /* a condition in the database's SQL, on the table or on the query's result; or NULL */
+  const char *const
+      *columns;      /* NULL-terminated, in the order wanted, as pst_schema_find() takes them; NULL for all */
+  gboolean is_quiet; /* nobody is writing, so readers need not share a snapshot */
 } PstSelection;
 
 typedef struct
@@ -24,10 +32,45 @@ typedef struct
 PstTableEntry *pst_table_entry_new (const char *name, const char *kind, guint64 n_rows);
 void pst_table_entry_free (PstTableEntry *entry);
 
+typedef enum
+{
+  PST_TRANSACTION_BEGIN,
+  PST_TRANSACTION_COMMIT,
+  PST_TRANSACTION_ROLLBACK,
+} PstTransactionStep;
+
+/* What a statement gave back, as the engine's text. */
+typedef struct
+{
+  GPtrArray *names; /* of the columns of the first result set; empty without one */
+  GPtrArray *cells; /* strings, row after row; NULL for NULL */
+  guint64 n_changed;
+} PstResult;
+
+PstResult *pst_result_new (void);
+void pst_result_free (PstResult *result);
+
+static inline guint
+pst_result_get_n_rows (const PstResult *result)
+{
+  return result->names->len > 0 ? result->cells->len / result->names->len : 0;
+}
+
+static inline const char *
+pst_result_get (const PstResult *result, guint row, guint column)
+{
+  return result->cells->pdata[row * result->names->len + column];
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstResult, pst_result_free)
+
 #define PST_TYPE_DATABASE (pst_database_get_type ())
 G_DECLARE_DERIVABLE_TYPE (PstDatabase, pst_database, PST, DATABASE, GObject)
 
-/* Used by one thread at a time. */
+/* One connection, used by one thread at a time. Its session is set up so that
+ * values pass unchanged (strict, UTF-8, UTC, no timeouts), in a way that survives
+ * a pooler. Dropping it rolls back. A lost connection is PST_ERROR_TRANSIENT; a
+ * statement that fails for its data or a constraint is PST_ERROR_VALUE. */
 struct _PstDatabaseClass
 {
   GObjectClass parent_class;
@@ -37,6 +80,36 @@ struct _PstDatabaseClass
   /* The source may outlive @database and @selection. */
   PstSource *(*open_source) (PstDatabase *database, const PstSelection *selection, GCancellable *cancellable,
                              GError **error);
+
+  const PstDialect *(*get_dialect) (PstDatabase *database);
+  /* Says which database this is, the same way each time and without secrets. */
+  char *(*describe) (PstDatabase *database);
+  /* A new connection like this one, even if this one is lost. Any thread may call it. */
+  PstDatabase *(*open_another) (PstDatabase *database, GCancellable *cancellable, GError **error);
+
+  /* Runs one statement or procedure call. @parameters are text, or NULL for NULL,
+   * and stand in @sql as the dialect's placeholders. A warning that a value was
+   * changed is PST_ERROR_VALUE. */
+  PstResult *(*execute) (PstDatabase *database, const char *sql, const char *const *parameters,
+                         guint n_parameters, GCancellable *cancellable, GError **error);
+  gboolean (*transact) (PstDatabase *database, PstTransactionStep step, GCancellable *cancellable,
+                        GError **error);
+
+  /* @name is as the user typed it. Succeeds for a table that does not exist, too. */
+  PstTable *(*describe_table) (PstDatabase *database, const char *name, GCancellable *cancellable,
+                               GError **error);
+  /* The columns of a new table for @wanted, in the same order: the closest that
+   * lose nothing, as describe_table() would report them. Those named in the
+   * NULL-terminated @key, which may be NULL, must be fit for a primary key. */
+  PstSchema *(*declare_columns) (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                                 GCancellable *cancellable, GError **error);
+  /* Loads those @columns, which describe_table() or declare_columns() gave, into
+   * the table with that name in SQL, inside the caller's transaction. */
+  PstLoader *(*open_loader) (PstDatabase *database, const char *sql_name, PstSchema *columns,
+                             GCancellable *cancellable, GError **error);
+  /* Optional. Moves the sequences of the loaded @columns past their values, and never back. */
+  gboolean (*advance_sequences) (PstDatabase *database, const PstTable *table, const PstSchema *columns,
+                                 GCancellable *cancellable, GError **error);
 };
 
 static inline GPtrArray *
@@ -50,6 +123,60 @@ pst_database_open_source (PstDatabase *database, const PstSelection *selection, 
                           GError **error)
 {
   return PST_DATABASE_GET_CLASS (database)->open_source (database, selection, cancellable, error);
+}
+
+static inline const PstDialect *
+pst_database_get_dialect (PstDatabase *database)
+{
+  return PST_DATABASE_GET_CLASS (database)->get_dialect (database);
+}
+
+static inline char *
+pst_database_describe (PstDatabase *database)
+{
+  return PST_DATABASE_GET_CLASS (database)->describe (database);
+}
+
+static inline PstDatabase *
+pst_database_open_another (PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->open_another (database, cancellable, error);
+}
+
+static inline PstResult *
+pst_database_execute (PstDatabase *database, const char *sql, const char *const *parameters,
+                      guint n_parameters, GCancellable *cancellable, GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->execute (database, sql, parameters, n_parameters, cancellable,
+                                                     error);
+}
+
+static inline gboolean
+pst_database_transact (PstDatabase *database, PstTransactionStep step, GCancellable *cancellable,
+                       GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->transact (database, step, cancellable, error);
+}
+
+static inline PstTable *
+pst_database_describe_table (PstDatabase *database, const char *name, GCancellable *cancellable,
+                             GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->describe_table (database, name, cancellable, error);
+}
+
+static inline PstSchema *
+pst_database_declare_columns (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                              GCancellable *cancellable, GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->declare_columns (database, wanted, key, cancellable, error);
+}
+
+static inline PstLoader *
+pst_database_open_loader (PstDatabase *database, const char *sql_name, PstSchema *columns,
+                          GCancellable *cancellable, GError **error)
+{
+  return PST_DATABASE_GET_CLASS (database)->open_loader (database, sql_name, columns, cancellable, error);
 }
 
 G_END_DECLS

@@ -17,6 +17,10 @@ typedef struct
   PstTyping typing;
   guint max_readers;  /* that may be open at once; 0 for no limit */
   gboolean is_remote; /* readers mostly wait for far-away storage */
+  /* A part that is opened again gives the same rows in the same order. */
+  gboolean is_repeatable;
+  /* For a database, translated: how its readers come to see one moment, or that they may not. */
+  const char *consistency;
 
   /* Estimates in the units of PstPart, or PST_UNKNOWN_SIZE. */
   guint64 n_rows;

@@ -58,6 +58,7 @@ pst_batch_free (PstBatch *batch)
 {
   g_ptr_array_unref (batch->buffers);
   g_ptr_array_unref (batch->dictionaries);
+  g_clear_pointer (&batch->flaws, g_array_unref);
   g_free (batch->columns);
   g_free (batch);
 }
@@ -68,6 +69,7 @@ pst_batch_reset (PstBatch *batch)
   g_ptr_array_set_size (batch->buffers, 0);
   g_ptr_array_set_size (batch->dictionaries, 0);
   memset (batch->columns, 0, batch->n_columns * sizeof (PstColumn));
+  g_clear_pointer (&batch->flaws, g_array_unref);
   batch->n_rows = 0;
   batch->lines = NULL;
   batch->size_bytes = 0;
@@ -115,6 +117,43 @@ void
 pst_batch_hold_dictionary (PstBatch *batch, PstDictionary *dictionary)
 {
   g_ptr_array_add (batch->dictionaries, pst_dictionary_ref (dictionary));
+}
+
+void
+pst_batch_hold_all (PstBatch *batch, const PstBatch *other)
+{
+  for (guint i = 0; i < other->buffers->len; i++)
+    pst_batch_hold (batch, other->buffers->pdata[i]);
+  for (guint i = 0; i < other->dictionaries->len; i++)
+    pst_batch_hold_dictionary (batch, other->dictionaries->pdata[i]);
+}
+
+static void
+flaw_clear (gpointer data)
+{
+  PstFlaw *flaw = data;
+
+  g_free (flaw->reason);
+  g_bytes_unref (flaw->text);
+}
+
+void
+pst_batch_add_flaw (PstBatch *batch, PstFlawKind kind, guint row, guint column, gconstpointer text,
+                    gsize length, const char *format, ...)
+{
+  PstFlaw flaw = { kind, row, column, NULL, text != NULL ? g_bytes_new (text, length) : NULL };
+  va_list args;
+
+  va_start (args, format);
+  flaw.reason = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  if (batch->flaws == NULL)
+    {
+      batch->flaws = g_array_new (FALSE, FALSE, sizeof (PstFlaw));
+      g_array_set_clear_func (batch->flaws, flaw_clear);
+    }
+  g_array_append_val (batch->flaws, flaw);
 }
 
 G_ALWAYS_INLINE static inline void

@@ -32,6 +32,22 @@ PstDictionary *pst_dictionary_new (guint32 n_values, gsize width, PstBuffer *tex
 PstDictionary *pst_dictionary_ref (PstDictionary *dictionary);
 void pst_dictionary_unref (PstDictionary *dictionary);
 
+typedef enum
+{
+  PST_FLAW_OTHER,
+  PST_FLAW_ZERO_DATE, /* MySQL's 0000-00-00 and 2021-04-00 */
+} PstFlawKind;
+
+/* A value or row that a reader could not make sense of. Its slot is NULL. */
+typedef struct
+{
+  PstFlawKind kind;
+  guint row;
+  guint column; /* PST_NOWHERE for the row as a whole */
+  char *reason; /* the cause only, not the place */
+  GBytes *text; /* the value as the source spells it, or NULL */
+} PstFlaw;
+
 /* Rows as columns, with the memory that they point into. Filled by one thread;
  * afterwards any number may read it. */
 typedef struct
@@ -41,6 +57,7 @@ typedef struct
   guint n_rows;
   guint64 *lines;   /* where each row starts, from 1 at the start of the part; NULL without lines */
   gsize size_bytes; /* roughly what the values take, text included; set by the reader */
+  GArray *flaws;    /* of PstFlaw, in any order; NULL if there is none */
 
   /*< private >*/
   GPtrArray *buffers;
@@ -64,6 +81,15 @@ guint64 *pst_batch_alloc_validity (PstBatch *batch, gsize n_rows);
 /* Keep what the columns point to alive until the reset. */
 void pst_batch_hold (PstBatch *batch, PstBuffer *buffer);
 void pst_batch_hold_dictionary (PstBatch *batch, PstDictionary *dictionary);
+
+/* Keeps everything alive that @other does. */
+void pst_batch_hold_all (PstBatch *batch, const PstBatch *other);
+
+/* Lets a reader go on past a bad value, so that the transfer can divert the row
+ * or else fail with it. The reader makes the slot NULL, even in a field that is
+ * not nullable. @text may be NULL. */
+void pst_batch_add_flaw (PstBatch *batch, PstFlawKind kind, guint row, guint column, gconstpointer text,
+                         gsize length, const char *format, ...) G_GNUC_PRINTF (7, 8);
 
 static inline gsize
 pst_validity_get_n_words (gsize n_rows)

@@ -38,15 +38,9 @@ pst_schema_copy (const PstSchema *schema)
 {
   PstSchema *copy = pst_schema_new ();
 
+  copy->engine = schema->engine;
   for (guint i = 0; i < schema->n_fields; i++)
-    {
-      const PstField *from = &schema->fields[i];
-      PstField *to = pst_schema_add (copy, from->name, from->type);
-
-      to->is_nullable = from->is_nullable;
-      to->source_type = g_strdup (from->source_type);
-      to->max_length = from->max_length;
-    }
+    pst_schema_add_copy (copy, &schema->fields[i]);
   return copy;
 }
 
@@ -60,4 +54,38 @@ pst_schema_add (PstSchema *schema, const char *name, PstType type)
     schema->fields = g_renew (PstField, schema->fields, MAX (1, 2 * n_fields));
   schema->fields[n_fields] = (PstField){ .name = g_strdup (name), .type = type, .is_nullable = TRUE };
   return &schema->fields[n_fields];
+}
+
+PstField *
+pst_schema_add_copy (PstSchema *schema, const PstField *field)
+{
+  PstField *copy = pst_schema_add (schema, field->name, field->type);
+  char *name = copy->name;
+
+  *copy = *field;
+  copy->name = name;
+  copy->source_type = g_strdup (field->source_type);
+  return copy;
+}
+
+gint
+pst_schema_find (const PstSchema *schema, const char *name)
+{
+  g_autofree char *folded = NULL;
+  guint n_alike = 0;
+  gint found = -1;
+
+  for (guint i = 0; i < schema->n_fields; i++)
+    if (g_str_equal (schema->fields[i].name, name))
+      return (gint) i;
+
+  folded = g_utf8_casefold (name, -1);
+  for (guint i = 0; i < schema->n_fields; i++)
+    {
+      g_autofree char *other = g_utf8_casefold (schema->fields[i].name, -1);
+
+      if (g_str_equal (folded, other))
+        found = n_alike++ == 0 ? (gint) i : -1;
+    }
+  return found;
 }

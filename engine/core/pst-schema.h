@@ -11,8 +11,16 @@ typedef struct
   char *name;
   PstType type;
   gboolean is_nullable;
-  char *source_type;  /* what the source calls the type, or NULL */
-  guint32 max_length; /* the declared length of text or binary; 0 for none */
+  /* The type in the SQL of the schema's engine, in a form that CREATE TABLE takes; or NULL. */
+  char *source_type;
+
+  /* What the column holds less of than its type does. */
+  guint32 max_length;       /* characters of text, or bytes of binary; 0 for no limit */
+  gboolean length_is_bytes; /* for text too */
+  guint8 n_dropped_digits;  /* of the time unit's, at the end: 3 for timestamp(3) in microseconds */
+
+  /* Text that stands for a type which only its engine has: an array, an enumeration, a wide decimal. */
+  gboolean is_opaque;
 } PstField;
 
 /* Built by one thread, then shared and never changed. */
@@ -20,6 +28,7 @@ typedef struct
 {
   PstField *fields;
   guint n_fields;
+  const char *engine; /* the name of a database's dialect, as a static string; NULL for files */
 } PstSchema;
 
 PstSchema *pst_schema_new (void);
@@ -29,6 +38,12 @@ PstSchema *pst_schema_copy (const PstSchema *schema);
 
 /* Adds a nullable field, which stays where it is until the next call. */
 PstField *pst_schema_add (PstSchema *schema, const char *name, PstType type);
+
+/* The same, with a copy of @field. */
+PstField *pst_schema_add_copy (PstSchema *schema, const PstField *field);
+
+/* The index of the field with that name, or else of the only one that differs from it just in case; or -1. */
+gint pst_schema_find (const PstSchema *schema, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstSchema, pst_schema_unref)
 

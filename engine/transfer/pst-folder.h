@@ -16,6 +16,7 @@ typedef enum
   PST_MODE_CREATE,
   PST_MODE_APPEND,
   PST_MODE_REPLACE,
+  PST_MODE_UPSERT,
 } PstMode;
 
 typedef struct

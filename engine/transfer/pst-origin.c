@@ -15,7 +15,8 @@ connect_origin (PstOrigin *self, const PstConnector *connector, GCancellable *ca
     return pst_fail (error, PST_ERROR_USAGE, _("Give --table or --query, not both"));
   if (connector->open_database != NULL)
     {
-      self->database = connector->open_database (endpoint->address, endpoint->password, cancellable, error);
+      self->database = connector->open_database (
+          endpoint->address, &(PstConnectOptions){ endpoint->password }, cancellable, error);
       return self->database != NULL;
     }
   if (endpoint->table != NULL || endpoint->query != NULL)

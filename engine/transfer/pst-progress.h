@@ -20,6 +20,7 @@ typedef struct
   _Atomic guint64 bytes_read;
   _Atomic guint64 bytes_expected; /* an estimate of bytes_read at the end; 0 without one */
   _Atomic guint64 rows_written;
+  _Atomic guint64 rows_skipped;
   _Atomic guint64 bytes_written;
   _Atomic guint64 files_written;
   _Atomic guint64 values_changed; /* by conversions that the user asked for */
@@ -31,7 +32,7 @@ pst_progress_begin_pass (PstProgress *progress, PstPhase phase, guint64 size_byt
 {
   progress->rows_read = progress->bytes_read = 0;
   progress->rows_written = progress->bytes_written = progress->files_written = 0;
-  progress->values_changed = 0;
+  progress->rows_skipped = progress->values_changed = 0;
   progress->bytes_expected = size_bytes != PST_UNKNOWN_SIZE ? size_bytes : 0;
   progress->phase = phase;
 }

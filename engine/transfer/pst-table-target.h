@@ -1,0 +1,64 @@
+#pragma once
+
+#include "transfer/pst-budget.h"
+#include "transfer/pst-folder.h"
+#include "transfer/pst-rejects.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  const char *name; /* as the user typed it */
+  PstMode mode;
+  const char *const *key; /* NULL-terminated names of target columns; NULL for the table's own key */
+  guint max_connections;  /* 0 to have it chosen */
+  gboolean allows_non_transactional;
+} PstTableOptions;
+
+/* A table that readers see wholly old or wholly new. One thread at a time calls
+ * it. Freeing it before it is published undoes everything, cancelled or not. */
+typedef struct _PstTableTarget PstTableTarget;
+
+/* Looks at the table, and checks that the mode suits it. Changes nothing. @options outlives the target. */
+PstTableTarget *pst_table_target_open (PstDatabase *database, const PstTableOptions *options,
+                                       GCancellable *cancellable, GError **error);
+void pst_table_target_free (PstTableTarget *target);
+
+const PstTable *pst_table_target_get_table (PstTableTarget *target);
+
+/* The column that each of @wanted's will be loaded into, in the same order:
+ * matched by name in a table that exists, or else declared. A column that the
+ * server computes gets a field without a name, and is to be left out of the
+ * rows. Changes nothing. The last result is what begin() and try() go by. */
+PstSchema *pst_table_target_match (PstTableTarget *target, const PstSchema *wanted, GCancellable *cancellable,
+                                   GError **error);
+
+/* For a dry run: finds out whether the load would be allowed, and leaves nothing
+ * changed. Returns a translated sentence that says how it would be published. */
+char *pst_table_target_try (PstTableTarget *target, const PstBudget *budget, guint64 expected_bytes,
+                            GCancellable *cancellable, GError **error);
+
+/* @expected_bytes is the source's estimate, or PST_UNKNOWN_SIZE. */
+gboolean pst_table_target_begin (PstTableTarget *target, const PstBudget *budget, guint64 expected_bytes,
+                                 PstRejects *rejects, PstProgress *progress, GCancellable *cancellable,
+                                 GError **error);
+
+/* Takes @parcel, which comes in row order, and loads it in the background. Waits
+ * while the budget's upload_bytes are in flight. May report the failure of an earlier one. */
+gboolean pst_table_target_add (PstTableTarget *target, PstParcel *parcel, GCancellable *cancellable,
+                               GError **error);
+
+/* Waits for every row, and does all that can still refuse one, merging included. */
+gboolean pst_table_target_finish (PstTableTarget *target, GCancellable *cancellable, GError **error);
+
+/* Writes what has to commit together with the rows, inside their transaction. */
+typedef gboolean (*PstCommitHook) (PstDatabase *database, gpointer data, GError **error);
+
+/* Commits; @hook may be NULL. Until this is called, PST_ERROR_TRANSIENT means that
+ * nothing has changed and the copy may start again. This never fails with it. */
+gboolean pst_table_target_publish (PstTableTarget *target, PstCommitHook hook, gpointer hook_data,
+                                   GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstTableTarget, pst_table_target_free)
+
+G_END_DECLS
