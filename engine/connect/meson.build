@@ -5,6 +5,7 @@ connect_sources = files(
   'pst-database.c',
   'pst-table.c',
   'pst-descriptor.c',
+  'pst-dialect.c',
   'pst-fetch.c',
   'pst-http.c',
   'pst-remote-input.c',

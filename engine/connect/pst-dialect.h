@@ -4,14 +4,25 @@
 
 G_BEGIN_DECLS
 
+/* Whose grammar a dialect follows, where a flag cannot say it: constants, temporary tables, merging. */
+typedef enum
+{
+  PST_SYNTAX_STANDARD,
+  PST_SYNTAX_POSTGRESQL,
+  PST_SYNTAX_MYSQL,
+  PST_SYNTAX_SQLITE,
+} PstSyntax;
+
 /* How one engine's SQL differs. All statements are generated from this, once. */
 typedef struct
 {
   const char *name; /* postgresql, mysql, sqlite or standard */
+  PstSyntax syntax;
   char opening_quote;
   char closing_quote;
-  guint max_name_bytes;          /* 0 for no limit */
-  gboolean numbers_placeholders; /* $1 and $2, not ? */
+  guint max_name_bytes;            /* 0 for no limit */
+  gboolean counts_name_characters; /* the limit is in characters, not bytes */
+  gboolean numbers_placeholders;   /* $1 and $2, not ? */
 
   gboolean has_transactional_ddl;
   gboolean has_savepoints;
@@ -27,8 +38,16 @@ typedef struct
 const PstDialect *pst_dialect_find (const char *name);
 
 void pst_dialect_append_name (const PstDialect *dialect, GString *sql, const char *name);
+char *pst_dialect_quote_name (const PstDialect *dialect, const char *name);
 
-/* Appends a constant that equals @text, which is a value of @type as pst_print_column() spells it. */
+/* Whether the engine keeps @name whole. */
+gboolean pst_dialect_name_fits (const PstDialect *dialect, const char *name);
+
+/* @index counts from 0. */
+void pst_dialect_append_placeholder (const PstDialect *dialect, GString *sql, guint index);
+
+/* Appends a constant that equals @text, which is a value of @type as pst_print_column() spells it.
+ * Whatever @text is, it stays one constant, under any setting of a server that is spoken to in UTF-8. */
 void pst_dialect_append_literal (const PstDialect *dialect, GString *sql, PstType type, PstView text);
 
 G_END_DECLS

@@ -9,14 +9,7 @@
 void
 pst_sql_append_identifier (GString *sql, const char *name)
 {
-  g_string_append_c (sql, '"');
-  for (; *name != '\0'; name++)
-    {
-      if (*name == '"')
-        g_string_append_c (sql, '"');
-      g_string_append_c (sql, *name);
-    }
-  g_string_append_c (sql, '"');
+  pst_dialect_append_name (pst_dialect_find ("standard"), sql, name);
 }
 
 /* The name without its schema, quotes and capitals. */
