@@ -18,13 +18,13 @@ typedef struct
   GBytes *key;
 } PstBlobAccount;
 
-void pst_blob_account_free (PstBlobAccount *account);
+void pst_blob_account_free (PstBlobAccount *self);
 
 /* Takes the name from @url too, if none is set. @url is only scheme, host, port and path. */
-gboolean pst_blob_account_set_endpoint (PstBlobAccount *account, const char *url, GError **error);
+gboolean pst_blob_account_set_endpoint (PstBlobAccount *self, const char *url, GError **error);
 
 /* @query may start with its `?`. */
-gboolean pst_blob_account_set_query (PstBlobAccount *account, const char *query, GError **error);
+gboolean pst_blob_account_set_query (PstBlobAccount *self, const char *query, GError **error);
 
 /* The PstBlobAccounts that AZURE_STORAGE_* in @environment describe, the connection string's first. */
 GPtrArray *pst_blob_accounts_from_environment (char **environment, GError **error);

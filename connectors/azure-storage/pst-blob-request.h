@@ -22,17 +22,17 @@ typedef struct
 /* @name is CONTAINER or CONTAINER/BLOB, and outlives the request. @query is encoded, or NULL. */
 PstBlobRequest *pst_blob_request_new (const PstBlobService *service, const char *method, const char *name,
                                       const char *query);
-void pst_blob_request_free (PstBlobRequest *request);
+void pst_blob_request_free (PstBlobRequest *self);
 
-void pst_blob_request_set_header (PstBlobRequest *request, const char *name, const char *value);
+void pst_blob_request_set_header (PstBlobRequest *self, const char *name, const char *value);
 
 /* Adds a checksum of the body, signs and sends. Fails unless the service reports success. */
-gboolean pst_blob_request_send (PstBlobRequest *request, GCancellable *cancellable, GError **error);
+gboolean pst_blob_request_send (PstBlobRequest *self, GCancellable *cancellable, GError **error);
 
 /* Of the reply: 0 and NULL if there was none. */
-guint pst_blob_request_get_status (PstBlobRequest *request);
-const char *pst_blob_request_get_reply_header (PstBlobRequest *request, const char *name);
-gboolean pst_blob_request_failed_with (PstBlobRequest *request, const char *error_code);
+guint pst_blob_request_get_status (PstBlobRequest *self);
+const char *pst_blob_request_get_reply_header (PstBlobRequest *self, const char *name);
+gboolean pst_blob_request_failed_with (PstBlobRequest *self, const char *error_code);
 
 /* The address of @name without its credential. */
 char *pst_blob_describe (const PstBlobService *service, const char *name);

@@ -12,9 +12,9 @@ PstFetch *pst_fetch_start (PstStore *store, const PstObject *object, guint64 off
                            gsize length);
 
 /* Waits for the bytes. Cancelling ends the fetch for good. */
-gboolean pst_fetch_wait (PstFetch *fetch, GCancellable *cancellable, GError **error);
+gboolean pst_fetch_wait (PstFetch *self, GCancellable *cancellable, GError **error);
 
 /* Interrupts the read; afterwards nothing writes to its memory. */
-void pst_fetch_free (PstFetch *fetch);
+void pst_fetch_free (PstFetch *self);
 
 G_END_DECLS

@@ -25,12 +25,12 @@ typedef struct
 
 /* Loads nothing and contacts nobody. */
 PstHttpClient *pst_http_client_new (void);
-void pst_http_client_free (PstHttpClient *client);
+void pst_http_client_free (PstHttpClient *self);
 
 /* Makes one attempt, and succeeds on any whole reply, whatever its status. A
  * failure of the network is PST_ERROR_TRANSIENT, though only for a few seconds
  * if the service has never answered. Messages name the host and no more. */
-gboolean pst_http_send (PstHttpClient *client, PstHttpExchange *exchange, GCancellable *cancellable,
+gboolean pst_http_send (PstHttpClient *self, PstHttpExchange *exchange, GCancellable *cancellable,
                         GError **error);
 
 void pst_http_exchange_clear (PstHttpExchange *exchange);
