@@ -1,9 +1,28 @@
 import pytest
 
+from support.azurite import Azurite
 from support.database_fixtures import pg, postgres  # noqa: F401
 from support.program import Penstock
+from support.proxy import Proxy
 
 
 @pytest.fixture
 def penstock(tmp_path):
     return Penstock(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def azurite():
+    with Azurite() as server:
+        yield server
+
+
+@pytest.fixture
+def container(azurite):
+    return azurite.create_container()
+
+
+@pytest.fixture
+def proxy(azurite):
+    with Proxy(azurite.port) as server:
+        yield server

@@ -82,19 +82,22 @@ class Exchange:
         self._connection = connection
         self._client: socket.socket = connection.request
         self.request = request
+        self._n_unread = request.length
         self.method, target, _ = request.first_line.split(" ")
         self.path = urlsplit(target).path
         self.query = dict(parse_qsl(urlsplit(target).query))
 
     def read_body(self) -> bytes:
-        self.request.body += _read_exactly(self._client, self.request.length - len(self.request.body))
+        self.request.body += _read_exactly(self._client, self._n_unread)
+        self._n_unread = 0
         return self.request.body
 
     def _forward(self) -> tuple[Message, int]:
         """Returns the server's reply, and how many bytes of its body are still to be read."""
         server = self._connection.connect()
         server.sendall(self.request.encode())
-        self._connection.splice(self._client, server, self.request.length - len(self.request.body))
+        self._connection.splice(self._client, server, self._n_unread)
+        self._n_unread = 0
         reply = _read_head(server)
         if self.method == "HEAD":
             return reply, 0
@@ -116,12 +119,12 @@ class Exchange:
     def send(self, reply: Message) -> None:
         self._client.sendall(reply.encode())
 
-    def refuse(self, status: int, code: str, headers: dict[str, str] | None = None, detail: str = "") -> None:
+    def refuse(self, status: int, code: str, headers: dict[str, str] | None = None, text: str = "") -> None:
         """Answers with an error of Blob storage's form, without asking the server."""
         self.read_body()
         reply = Message(f"HTTP/1.1 {status} {code}", {"x-ms-error-code": code} | (headers or {}))
-        text = f"<Error><Code>{code}</Code><Message>Injected.</Message>{detail}</Error>"
-        reply.set_body(b"" if self.method == "HEAD" else text.encode())
+        document = f"<Error><Code>{code}</Code><Message>{text}</Message></Error>"
+        reply.set_body(b"" if self.method == "HEAD" else document.encode())
         self.send(reply)
 
     def hang_up(self, reset: bool = True) -> None:
