@@ -159,6 +159,26 @@ test_held_bytes (void)
   g_assert_cmpuint (writing.segment->held_bytes, ==, fixed_bytes + pst_memory_get_used () - others_bytes);
 }
 
+/* Left alone, each column's trial of a dictionary would hold over 100 KiB by then. */
+static void
+test_many_columns_of_unique_values (void)
+{
+  const guint n_columns = 1000;
+  g_auto (Writing) writing = start_writing (pst_type (PST_TYPE_INT64), TRUE, n_columns);
+
+  for (guint number = 0; number < 2; number++)
+    {
+      guint64 *values = writing.batch->columns[0].values;
+
+      for (guint64 row = 0; row < N_BATCH_ROWS; row++)
+        values[row] = (number * N_BATCH_ROWS + row) << 40;
+      for (guint column = 0; column < n_columns; column++)
+        writing.batch->columns[column].values = values;
+      g_assert_true (encode (&writing, 0, n_columns, NULL));
+    }
+  g_assert_cmpuint (writing.segment->held_bytes, <, 90 * PST_MIB);
+}
+
 typedef struct
 {
   Writing *writing;
@@ -213,6 +233,7 @@ main (int argc, char **argv)
   g_test_add_func ("/parquet/encoder/no-columns", test_no_columns);
   g_test_add_func ("/parquet/encoder/empty-segment-is-no-row-group", test_empty_segment_is_no_row_group);
   g_test_add_func ("/parquet/encoder/held-bytes", test_held_bytes);
+  g_test_add_func ("/parquet/encoder/many-columns-of-unique-values", test_many_columns_of_unique_values);
   g_test_add_func ("/parquet/encoder/threads-by-column", test_threads_by_column);
   return g_test_run ();
 }
