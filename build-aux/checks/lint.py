@@ -13,6 +13,9 @@ from workspace import N_CORES, build
 PRODUCT_FOLDERS = ("engine", "connectors")
 ALL_FOLDERS = (*PRODUCT_FOLDERS, "tests", "build-aux", ".ci")
 
+MARK = r"\b(?:N?C?_|(?:g_d)?ngettext) ?\("
+TEXT_THEN_GLIB_FORMAT = r'(?:\s*"(?:[^"\\]|\\.)*")+\s*G_\w+_(?:FORMAT|MODIFIER)'
+
 
 def _find(pattern: str, folders: tuple[str, ...] = ALL_FOLDERS) -> list[Path]:
     return sorted(path for folder in folders for path in Path(folder).rglob(pattern) if path.is_file())
@@ -31,15 +34,14 @@ def _clang_tidy() -> str:
 
 
 def _translatable_files() -> str:
-    marked = {
-        str(path)
-        for path in _find("*.[ch]", PRODUCT_FOLDERS)
-        if re.search(r"\b(N?C?_|(g_d)?ngettext) \(", path.read_text())
-    }
+    texts = {str(path): path.read_text() for path in _find("*.[ch]", PRODUCT_FOLDERS)}
+    marked = {name for name, text in texts.items() if re.search(MARK, text)}
     listed = set(Path("po/POTFILES.in").read_text().split())
+    cut_short = [name for name, text in texts.items() if re.search(MARK + TEXT_THEN_GLIB_FORMAT, text)]
     return "".join(
         [f"Add {name} to po/POTFILES.in\n" for name in sorted(marked - listed)]
         + [f"Remove {name} from po/POTFILES.in\n" for name in sorted(listed - marked)]
+        + [f"{name}: xgettext stops at a G_*_FORMAT macro; use %zu or PRIu64\n" for name in cut_short]
     )
 
 
