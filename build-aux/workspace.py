@@ -24,7 +24,7 @@ def build(name: str, *options: str) -> Path:
     action = "configure" if (folder / "build.ninja").exists() else "setup"
     for command in (
         ["meson", action, str(folder), "-Dwerror=true", *options],
-        ["ninja", "-C", str(folder), "--quiet"],
+        ["ninja", "-C", str(folder), "--quiet", "-k", "0"],
     ):
         done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
         if done.returncode != 0:
