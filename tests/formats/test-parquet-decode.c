@@ -295,8 +295,8 @@ check_snappy_offsets (GRand *rand)
 
         for (guint i = 0; i < 400; i++)
           if (i == n_before)
-            g_string_append_len (packed, (const char[]){ 2, (char) (choice < 2 ? n_before + choice : 0), 0 },
-                                 3);
+            g_string_append_len (packed,
+                                 ((const char[]){ 2, (char) (choice < 2 ? n_before + choice : 0), 0 }), 3);
           else
             g_string_append_len (packed, "\0x", 2);
         g_assert_cmpint (decode_in_steps (rand, pad (packed), out, 400, 100000), ==,
