@@ -238,7 +238,7 @@ parse_row_group (Parser *self, PstThriftField parent, GError **error)
       else
         for (guint column = 0; column < self->elements->len; column++)
           {
-            gint64 n_values;
+            gint64 n_values = 0;
 
             if (!parse_chunk (self, item, column, &n_values, error))
               return FALSE;
