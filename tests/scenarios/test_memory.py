@@ -3,6 +3,7 @@
 import os
 import time
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 
@@ -55,3 +56,15 @@ def test_wide_rows_that_do_not_compress(penstock, tmp_path, options, limit):
         assert 0 < wait_for_peak(process) <= limit * MIB
     found = pq.read_table(tmp_path / "out.parquet", columns=["c199"])["c199"].to_pylist()
     assert found == [cells[16 * (row + 199) : 16 * (row + 200) - 1] for row in range(130_000)]
+
+
+@pytest.mark.parametrize("codec", ["snappy", "zstd"])
+def test_parquet_pages_larger_than_the_budget(penstock, tmp_path, codec):
+    """DuckDB makes pages of 100 MB, and this has two side by side."""
+    text = "repeat(md5(i::TEXT), 32)"
+    query = f"SELECT {text} a, {text} b FROM range(100000) t(i)"
+    duckdb.execute(f"COPY ({query}) TO '{tmp_path / 'in.parquet'}' (COMPRESSION {codec})")
+
+    with penstock.start("copy", "in.parquet", "out.csv", "-j", 2, "--memory", "128MiB") as process:
+        assert 0 < wait_for_peak(process) <= 128 * MIB
+    assert duckdb.execute(f"{query} EXCEPT FROM '{tmp_path / 'out.csv'}'").fetchall() == []
