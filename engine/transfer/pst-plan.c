@@ -103,7 +103,8 @@ limit_row_groups (PstPlan *plan, const PstSourceInfo *info, gsize group_input_by
 }
 
 static PstPlan *
-plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *budget, GCancellable *cancellable)
+plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *budget,
+              GCancellable *cancellable)
 {
   const PstSourceInfo *info = pst_source_get_info (source);
   PstPlan *plan = g_new0 (PstPlan, 1);
