@@ -23,6 +23,7 @@ static const PstDialect dialects[] = {
     .numbers_placeholders = TRUE,
     .has_transactional_ddl = TRUE,
     .has_savepoints = TRUE,
+    .has_costly_savepoints = TRUE,
     .has_infinity = TRUE,
     .has_zoned_types = TRUE,
   },

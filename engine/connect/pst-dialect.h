@@ -26,6 +26,7 @@ typedef struct
 
   gboolean has_transactional_ddl;
   gboolean has_savepoints;
+  gboolean has_costly_savepoints; /* many in one transaction slow the whole server */
   guint max_writers; /* connections that can load at once; 0 for no limit */
 
   gboolean has_infinity;    /* in dates and timestamps */

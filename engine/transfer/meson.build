@@ -18,6 +18,16 @@ transfer_sources = files(
   'pst-ring-choose.c',
   'pst-ring-order.c',
   'pst-ring.c',
+  'pst-table-chunk.c',
+  'pst-table-feed.c',
+  'pst-table-match.c',
+  'pst-table-merge.c',
+  'pst-table-prune.c',
+  'pst-table-publish.c',
+  'pst-table-sift.c',
+  'pst-table-sql.c',
+  'pst-table-stage.c',
+  'pst-table-target.c',
   'pst-uploader.c',
 )
 

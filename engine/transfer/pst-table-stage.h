@@ -1,0 +1,38 @@
+/* The temporary table of a merge: rows with numbers, by which they can be refused later. */
+
+#pragma once
+
+#include "transfer/pst-table-load.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  const PstTableLoad *load;
+  PstSchema *columns; /* the load's, and then the row column */
+  guint64 n_rows;     /* refused ones included */
+  guint64 n_refused;
+
+  /*< private >*/
+  GArray *runs;
+  gboolean is_indexed;
+} PstStage;
+
+/* Does not create the table. */
+PstStage *pst_stage_new (const PstTableLoad *load, GCancellable *cancellable, GError **error);
+void pst_stage_free (PstStage *self);
+
+/* Adds the row column to @parcel's rows. */
+void pst_stage_number (PstStage *self, PstParcel *parcel);
+
+/* Makes it cheap to work on a few rows. */
+gboolean pst_stage_index_rows (PstStage *self, GCancellable *cancellable, GError **error);
+
+/* Diverts a row, and takes it out of the stage; or fails, naming it. */
+gboolean pst_stage_refuse (PstStage *self, guint64 row, const GError *cause, GCancellable *cancellable,
+                           GError **error);
+
+/* Refuses each row whose key an earlier one has, and in an upsert each with a NULL in its key. */
+gboolean pst_stage_check_keys (PstStage *self, GCancellable *cancellable, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,441 @@
+/* Chooses a route for a load, and takes it step by step:
+ *
+ *   match     which column goes where, and the key
+ *   sql       creating, locking and dropping, in each dialect
+ *   feed      the queue and its writers, each with a chunk
+ *   chunk     rows that are not safe yet; sift finds the bad ones among them
+ *   stage     numbered rows in a temporary table, for merge and prune
+ *   publish   the commit, or the cleaning up
+ *
+ * Whatever the route, finish() ends with all that readers will see in one open
+ * transaction, unless a rename that commits by itself is the one step left. */
+
+#include "config.h"
+
+#include "transfer/pst-table-feed.h"
+#include "transfer/pst-table-match.h"
+#include "transfer/pst-table-merge.h"
+#include "transfer/pst-table-publish.h"
+#include "transfer/pst-table-sql.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Below this, more connections cost more than they bring. */
+#define MIN_PARALLEL_BYTES (4 * PST_MIB)
+#define MAX_WRITERS 8
+
+struct _PstTableTarget
+{
+  const PstTableOptions *options;
+  PstTableLoad load;
+  guint n_writers;
+  PstStage *stage; /* on PST_ROUTE_MERGE */
+  PstFeed *feed;
+
+  gboolean is_in_transaction; /* or may be */
+  gboolean has_stage;         /* that a rollback would not take away */
+  gboolean is_published;
+};
+
+static gboolean
+check_mode (const PstTable *table, const PstTableOptions *options, GError **error)
+{
+  if (table->exists && options->mode == PST_MODE_CREATE)
+    return pst_fail (error, PST_ERROR_EXISTS,
+                     _("Table %s already exists; choose --mode append, --mode replace or --mode upsert"),
+                        table->name);
+  if (options->mode == PST_MODE_UPSERT && options->key == NULL && !table->has_primary_key)
+    return table->exists
+        ? pst_fail (
+              error, PST_ERROR_USAGE,
+              _("Table %s has no primary key; say with --key which columns identify a row"), table->name)
+              : pst_fail (error, PST_ERROR_USAGE,
+                          _("Table %s does not exist yet; say with --key which columns identify a row"),
+                             table->name);
+  return table->is_transactional || options->allows_non_transactional ||
+         pst_fail (
+             error, PST_ERROR_UNSUPPORTED,
+             _("Table %s has no transactions, so readers would see a part of the rows, and a failure would leave it there; accept that with --allow non-transactional"),
+                table->name);
+}
+
+PstTableTarget *
+pst_table_target_open (PstDatabase *database, const PstTableOptions *options, GCancellable *cancellable,
+                       GError **error)
+{
+  g_autoptr (PstTable) table = pst_database_describe_table (database, options->name, cancellable, error);
+  PstTableTarget *self;
+
+  if (table == NULL || !check_mode (table, options, error))
+    return NULL;
+  self = g_new0 (PstTableTarget, 1);
+  self->options = options;
+  self->load = (PstTableLoad){
+    .database = g_object_ref (database),
+    .dialect = pst_database_get_dialect (database),
+    .table = g_steal_pointer (&table),
+    .mode = options->mode,
+  };
+  return self;
+}
+
+const PstTable *
+pst_table_target_get_table (PstTableTarget *target)
+{
+  return target->load.table;
+}
+
+PstSchema *
+pst_table_target_match (PstTableTarget *target, const PstSchema *wanted, GCancellable *cancellable,
+                        GError **error)
+{
+  return pst_table_match (&target->load, wanted, target->options->key, cancellable, error);
+}
+
+/* With a key there is one, so that of two rows that share it the later is refused, and neither waits. */
+static guint
+count_writers (const PstTableTarget *self, const PstBudget *budget, guint64 expected_bytes)
+{
+  const PstTableLoad *load = &self->load;
+  guint n_writers = MIN (budget->n_jobs, MAX_WRITERS);
+
+  /* Engines that are known only through a driver need not be able to rename. */
+  if (load->table->exists || load->key[0] != NULL || expected_bytes < MIN_PARALLEL_BYTES ||
+      load->dialect->syntax == PST_SYNTAX_STANDARD)
+    return 1;
+  if (load->dialect->max_writers != 0)
+    n_writers = MIN (n_writers, load->dialect->max_writers);
+  return self->options->max_connections != 0 ? MIN (n_writers, self->options->max_connections) : n_writers;
+}
+
+/* Only INSERT goes through every kind of view. And a row may refer to one that
+ * comes chunks later, so a table that refers to itself gets all in one statement. */
+static PstRoute
+choose_route (const PstTableTarget *self)
+{
+  const PstTableLoad *load = &self->load;
+
+  if (!load->table->exists)
+    return load->dialect->has_transactional_ddl && self->n_writers == 1 ? PST_ROUTE_CREATE : PST_ROUTE_RENAME;
+  return load->mode == PST_MODE_UPSERT || load->table->is_view || pst_table_refers_to_itself (load) ||
+                 (load->mode == PST_MODE_REPLACE && load->table->references->len > 0)
+             ? PST_ROUTE_MERGE
+             : PST_ROUTE_DIRECT;
+}
+
+static gboolean
+plan (PstTableTarget *self, const PstBudget *budget, guint64 expected_bytes, GCancellable *cancellable,
+      GError **error)
+{
+  PstTableLoad *load = &self->load;
+  PstSyntax syntax = load->dialect->syntax;
+  g_autofree char *name = pst_table_name_stage (load->table);
+  g_autofree char *quoted = pst_dialect_quote_name (load->dialect, name);
+  gboolean has_own_schema;
+
+  self->n_writers = count_writers (self, budget, expected_bytes);
+  load->route = choose_route (self);
+  has_own_schema =
+      load->route == PST_ROUTE_MERGE && (syntax == PST_SYNTAX_POSTGRESQL || syntax == PST_SYNTAX_SQLITE);
+  if (load->route == PST_ROUTE_RENAME || load->route == PST_ROUTE_MERGE)
+    load->stage = g_strconcat (has_own_schema ? "" : load->table->sql_prefix, quoted, NULL);
+  if (load->route != PST_ROUTE_MERGE)
+    return TRUE;
+  load->row_column = g_strdup_printf ("penstock_%08x", g_random_int ());
+  self->stage = pst_stage_new (load, cancellable, error);
+  return self->stage != NULL;
+}
+
+static gboolean
+create_stage (PstTableTarget *self, GCancellable *cancellable, GError **error)
+{
+  const PstSchema *columns = self->stage->columns;
+
+  return pst_table_sql_create_stage (&self->load, &columns->fields[columns->n_fields - 1], cancellable,
+                                     error);
+}
+
+static gboolean
+probe_rights (const PstTableLoad *load, GCancellable *cancellable, GError **error)
+{
+  if (pst_table_probe_rights (load, cancellable, error))
+    return TRUE;
+  if (load->table->is_view && !g_cancellable_is_cancelled (cancellable))
+    g_prefix_error (error, _("%s is a view that cannot be loaded: "), load->table->name);
+  return FALSE;
+}
+
+/* Begins a transaction on @database, which on all routes but one is the load's, and readies the table. */
+static gboolean
+enter (PstTableTarget *self, PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  const PstTableLoad *load = &self->load;
+
+  if (!pst_database_transact (database, PST_TRANSACTION_BEGIN, cancellable, error))
+    return FALSE;
+  switch (load->route)
+    {
+    case PST_ROUTE_CREATE:
+      return pst_table_sql_create (load, cancellable, error);
+    case PST_ROUTE_RENAME:
+      break;
+    case PST_ROUTE_DIRECT:
+      return pst_table_sql_hasten_keys (load, cancellable, error) &&
+             (load->mode != PST_MODE_REPLACE ||
+              (pst_table_sql_lock (load, cancellable, error) &&
+               pst_table_sql_run (database, cancellable, error, "DELETE FROM %s", load->table->sql_name)));
+    case PST_ROUTE_MERGE:
+      return pst_table_sql_hasten_keys (load, cancellable, error) &&
+             (!load->dialect->has_transactional_ddl || create_stage (self, cancellable, error));
+    }
+  return TRUE;
+}
+
+static gboolean
+start_over (gpointer data, PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  return pst_database_transact (database, PST_TRANSACTION_ROLLBACK, cancellable, error) &&
+         enter (data, database, cancellable, error);
+}
+
+/* Does what comes before the transaction. */
+static gboolean
+set_up (PstTableTarget *self, GCancellable *cancellable, GError **error)
+{
+  const PstTableLoad *load = &self->load;
+  g_autoptr (GError) failure = NULL;
+
+  if (load->route == PST_ROUTE_MERGE && !probe_rights (load, cancellable, error))
+    return FALSE;
+  if (load->route != PST_ROUTE_RENAME &&
+      (load->route != PST_ROUTE_MERGE || load->dialect->has_transactional_ddl))
+    return TRUE;
+  self->has_stage = load->route == PST_ROUTE_RENAME ? pst_table_sql_create (load, cancellable, &failure)
+                                                    : create_stage (self, cancellable, &failure);
+  if (self->has_stage)
+    return TRUE;
+
+  /* The server may have made it all the same. */
+  self->has_stage = pst_is_transient (failure) || g_cancellable_is_cancelled (cancellable);
+  return pst_pass_on (error, &failure);
+}
+
+static void
+clean_up (PstTableTarget *self)
+{
+  PstTableLoad *load = &self->load;
+
+  g_clear_pointer (&self->feed, pst_feed_free);
+  if (self->n_writers > 0)
+    pst_table_clean_up (load, self->is_in_transaction, self->has_stage);
+  if (self->is_published && load->route == PST_ROUTE_RENAME)
+    pst_table_sweep (load);
+  self->is_in_transaction = self->has_stage = FALSE;
+  self->n_writers = 0;
+  g_clear_pointer (&self->stage, pst_stage_free);
+  g_clear_pointer (&load->stage, g_free);
+  g_clear_pointer (&load->row_column, g_free);
+}
+
+static char *
+describe_route (const PstTableTarget *self)
+{
+  const PstTableLoad *load = &self->load;
+  const char *name = load->table->name;
+  g_autofree char *key = g_strjoinv (", ", load->key);
+
+  if (load->route == PST_ROUTE_CREATE)
+    return g_strdup_printf (_("Table %s is created and loaded in one transaction."), name);
+  if (load->route == PST_ROUTE_RENAME)
+    return g_strdup_printf (
+        g_dngettext (GETTEXT_PACKAGE, "A staging table is loaded on %u connection, and renamed to %s.",
+                     "A staging table is loaded on up to %u connections, and renamed to %s.",
+                     self->n_writers),
+        self->n_writers, name);
+  if (!load->table->is_transactional)
+    return g_strdup_printf (_("Table %s is changed row by row, without a transaction."), name);
+  if (load->mode == PST_MODE_APPEND)
+    return g_strdup_printf (_("The rows are added to table %s in one transaction."), name);
+  if (load->mode == PST_MODE_UPSERT)
+    return g_strdup_printf (_("The rows are staged, and merged into table %s by (%s) in one transaction."),
+                               name, key);
+  if (load->table->references->len > 0 && *key != '\0')
+    return g_strdup_printf (_("Foreign keys refer to table %s, so it is merged by (%s), and its other rows are deleted, in one transaction."),
+        name, key);
+  return g_strdup_printf (_("Table %s is emptied and loaded in one transaction."), name);
+}
+
+char *
+pst_table_target_try (PstTableTarget *target, const PstBudget *budget, guint64 expected_bytes,
+                      GCancellable *cancellable, GError **error)
+{
+  PstTableLoad *load = &target->load;
+  char *description = NULL;
+
+  if (plan (target, budget, expected_bytes, cancellable, error) && set_up (target, cancellable, error))
+    {
+      target->is_in_transaction = load->route != PST_ROUTE_DIRECT;
+      if (target->is_in_transaction ? enter (target, load->database, cancellable, error)
+                                    : probe_rights (load, cancellable, error))
+        description = describe_route (target);
+    }
+  clean_up (target);
+  return description;
+}
+
+/* Fails with @failure, once it says what it means for this table. */
+static gboolean
+fail (PstTableTarget *self, GError **failure, GError **error)
+{
+  const PstTable *table = self->load.table;
+
+  g_clear_pointer (&self->feed, pst_feed_free);
+  if (!table->exists && (*failure)->domain == PST_ERROR && !pst_is_transient (*failure))
+    pst_table_explain_clash (&self->load, failure);
+  if (!table->is_transactional)
+    {
+      g_prefix_error (failure, _("Table %s may hold a part of the rows: "), table->name);
+      if (pst_is_transient (*failure))
+        (*failure)->code = PST_ERROR_FAILED;
+    }
+  pst_error_set_cell (failure, PST_NOWHERE, PST_NOWHERE);
+  return pst_pass_on (error, failure);
+}
+
+gboolean
+pst_table_target_begin (PstTableTarget *target, const PstBudget *budget, guint64 expected_bytes,
+                        PstRejects *rejects, PstProgress *progress, GCancellable *cancellable, GError **error)
+{
+  PstTableLoad *load = &target->load;
+  g_autoptr (GError) failure = NULL;
+  PstDestination destination;
+
+  load->rejects = rejects;
+  load->progress = progress;
+  if (!plan (target, budget, expected_bytes, cancellable, error) || !set_up (target, cancellable, error))
+    return FALSE;
+  target->is_in_transaction = TRUE;
+  if (!enter (target, load->database, cancellable, &failure))
+    return fail (target, &failure, error);
+
+  destination =
+      (PstDestination){ load, load->stage != NULL ? load->stage : load->table->sql_name,
+                        target->stage != NULL ? target->stage->columns : load->columns, start_over, target };
+  target->feed = pst_feed_new (&destination, target->n_writers, budget->upload_bytes, cancellable);
+  return TRUE;
+}
+
+gboolean
+pst_table_target_add (PstTableTarget *target, PstParcel *parcel, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstParcel) owned = parcel;
+  g_autoptr (GError) failure = NULL;
+
+  if (parcel->rows == NULL)
+    return pst_rejects_add (target->load.rejects, parcel, 0, parcel->refusal, error);
+  if (parcel->rows->n_rows == 0)
+    return TRUE;
+  if (target->stage != NULL)
+    pst_stage_number (target->stage, parcel);
+  return pst_feed_add (target->feed, g_steal_pointer (&owned), cancellable, &failure) ||
+         fail (target, &failure, error);
+}
+
+/* The first writer may have lost the load's connection, and carried on with another. */
+static gboolean
+finish_staging (PstTableLoad *load, GCancellable *cancellable, GError **error)
+{
+  if (!pst_database_transact (load->database, PST_TRANSACTION_BEGIN, cancellable, NULL) &&
+      (!pst_table_reconnect (load, cancellable, error) ||
+       !pst_database_transact (load->database, PST_TRANSACTION_BEGIN, cancellable, error)))
+    return FALSE;
+  return load->dialect->has_transactional_ddl
+             ? pst_table_sql_rename (load, cancellable, error)
+             : pst_database_transact (load->database, PST_TRANSACTION_ROLLBACK, cancellable, error);
+}
+
+static gboolean
+finish_existing (PstTableTarget *self, GCancellable *cancellable, GError **error)
+{
+  const PstTableLoad *load = &self->load;
+  PstDatabaseClass *class = PST_DATABASE_GET_CLASS (load->database);
+
+  if (self->stage != NULL && (!pst_table_merge (self->stage, cancellable, error) ||
+                              (!self->has_stage && !pst_table_sql_drop_stage (load, cancellable, error))))
+    return FALSE;
+  return pst_table_sql_check_deferred (load, cancellable, error) &&
+         (class->advance_sequences == NULL ||
+          class->advance_sequences (load->database, load->table, load->columns, cancellable, error));
+}
+
+gboolean
+pst_table_target_finish (PstTableTarget *target, GCancellable *cancellable, GError **error)
+{
+  PstTableLoad *load = &target->load;
+  g_autoptr (GError) failure = NULL;
+
+  if (!pst_feed_finish (target->feed, cancellable, &failure))
+    return fail (target, &failure, error);
+  g_clear_pointer (&target->feed, pst_feed_free);
+  return load->route == PST_ROUTE_CREATE ||
+         (load->route == PST_ROUTE_RENAME ? finish_staging (load, cancellable, &failure)
+                                          : finish_existing (target, cancellable, &failure)) ||
+         fail (target, &failure, error);
+}
+
+/* The hook's transaction cannot be the rename's. It comes second: rows that are
+ * copied twice can be noticed, rows that are never copied cannot. */
+static gboolean
+publish_by_rename (PstTableTarget *self, PstCommitHook hook, gpointer hook_data, GError **error)
+{
+  PstTableLoad *load = &self->load;
+
+  self->is_in_transaction = FALSE;
+  if (!pst_table_commit_rename (load, error))
+    return FALSE;
+  self->has_stage = FALSE;
+  self->is_in_transaction = hook != NULL;
+  if (hook == NULL || (pst_database_transact (load->database, PST_TRANSACTION_BEGIN, NULL, error) &&
+                       hook (load->database, hook_data, error) &&
+                       pst_database_transact (load->database, PST_TRANSACTION_COMMIT, NULL, error)))
+    return TRUE;
+  g_prefix_error (error, _("Table %s has all its rows, but the copy could not be recorded: "),
+                            load->table->name);
+  return FALSE;
+}
+
+gboolean
+pst_table_target_publish (PstTableTarget *target, PstCommitHook hook, gpointer hook_data, GError **error)
+{
+  PstTableLoad *load = &target->load;
+  g_autoptr (GError) failure = NULL;
+
+  if (load->route == PST_ROUTE_RENAME && !load->dialect->has_transactional_ddl)
+    target->is_published = publish_by_rename (target, hook, hook_data, &failure);
+  else
+    target->is_published =
+        (hook == NULL || hook (load->database, hook_data, &failure)) && pst_table_commit (load, &failure);
+  if (!target->is_published)
+    {
+      if (pst_is_transient (failure))
+        failure->code = PST_ERROR_FAILED;
+      return pst_pass_on (error, &failure);
+    }
+  target->is_in_transaction = FALSE;
+  target->has_stage &= load->route != PST_ROUTE_RENAME;
+  return TRUE;
+}
+
+void
+pst_table_target_free (PstTableTarget *target)
+{
+  PstTableLoad *load = &target->load;
+
+  clean_up (target);
+  g_strfreev (load->key);
+  g_strfreev (load->names);
+  g_clear_pointer (&load->columns, pst_schema_unref);
+  pst_table_free (load->table);
+  g_object_unref (load->database);
+  g_free (target);
+}
