@@ -2,8 +2,16 @@ import pytest
 
 from support.azurite import Azurite
 from support.database_fixtures import pg, postgres  # noqa: F401
+from support.databases import HAS_MYSQL, database, mariadb, mysql, new_database  # noqa: F401
 from support.program import Penstock
 from support.proxy import Proxy
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not HAS_MYSQL:
+        terminalreporter.line(
+            "There were no MySQL cases: `build-aux/prepare mysql` needs micromamba for its server."
+        )
 
 
 @pytest.fixture

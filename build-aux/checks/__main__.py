@@ -15,7 +15,7 @@ class Suite(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
-SCENARIO_NEEDS = ("python", "postgresql", "azurite", "time")
+SCENARIO_NEEDS = ("python", "postgresql", "mariadb", "mysql", "odbc", "azurite", "time")
 
 SUITES = {
     "lint": Suite(lint.run, ("python", "linters")),

@@ -1,0 +1,214 @@
+"""A fresh, empty database of any kind, behind one interface.
+
+@pytest.mark.parametrize("database", ["sqlite", "odbc-sqlite"], indirect=True)   # by default, every kind
+def test_load(penstock, database):
+    database.execute("CREATE TABLE t (id integer)")
+    penstock.copy("rows.csv", database.address, "--into=t", "--mode=append")
+    assert database.rows("t") == [(1,)]
+
+`new_database(kind)` makes more of them. Each server starts when it is first needed, once per test process.
+"""
+
+import contextlib
+import itertools
+import os
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from support import mariadb as mariadb_server
+from support import postgres as postgres_server
+from support.program import ROOT
+
+MYSQL_PREFIX = Path(os.environ.get("PENSTOCK_MYSQL_PREFIX", ROOT / "_build/tools/mysql/conda"))
+HAS_MYSQL = (MYSQL_PREFIX / "bin/mysqld").exists()
+
+NATIVE_KINDS = ["postgresql", "mariadb", *(["mysql"] if HAS_MYSQL else []), "sqlite"]
+ODBC_KINDS = ["odbc-postgresql", "odbc-mariadb", "odbc-sqlite"]
+KINDS = NATIVE_KINDS + ODBC_KINDS
+
+_numbers = itertools.count()
+
+
+class AnyDatabase:
+    """Penstock reaches it at `address`; the methods go through a Python driver that shares no code with it.
+
+    `kind` is one of KINDS, `server_kind` is that without "odbc-", and `engine` is the dialect of its SQL:
+    postgresql, mysql or sqlite. Parameters stand in statements as `placeholder`.
+    """
+
+    placeholder = "%s"
+    quote_mark = '"'
+
+    def __init__(self, kind):
+        self.kind = kind
+        self.server_kind = kind.removeprefix("odbc-")
+        self.is_odbc = kind != self.server_kind
+        self.name = f"fresh{next(_numbers)}"
+
+    def quote(self, name):
+        return self.quote_mark + name.replace(self.quote_mark, self.quote_mark * 2) + self.quote_mark
+
+    def execute(self, *statements):
+        with contextlib.closing(self.connect()) as connection:
+            for statement in statements:
+                connection.cursor().execute(statement)
+
+    def fetch(self, query, *parameters):
+        with contextlib.closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(query, *[parameters] if parameters else [])
+            return list(cursor.fetchall())
+
+    def insert(self, table, rows):
+        name = self.quote(table).replace("%", "%%" if self.placeholder == "%s" else "%")
+        statement = f"INSERT INTO {name} VALUES ({', '.join([self.placeholder] * len(rows[0]))})"
+        with contextlib.closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("BEGIN")
+            cursor.executemany(statement, rows)
+            cursor.execute("COMMIT")
+
+    def rows(self, table):
+        """In the order of the first column."""
+        return self.fetch(f"SELECT * FROM {self.quote(table)} ORDER BY 1")
+
+    def tables(self):
+        """The sorted names of tables and views, including any that Penstock made for itself."""
+        return sorted(name for (name,) in self.fetch(self.tables_query))
+
+    def columns(self, table):
+        """The name, the type in lower case, and whether it is NOT NULL."""
+        rows = self.fetch(self.columns_query, table)
+        return [(name, kind.lower(), bool(is_required)) for name, kind, is_required in rows]
+
+
+class PostgresDatabase(AnyDatabase):
+    engine = "postgresql"
+    tables_query = (
+        "SELECT table_name FROM information_schema.tables"
+        " WHERE table_schema NOT IN ('pg_catalog', 'information_schema')"
+    )
+    columns_query = (
+        "SELECT attname, format_type(atttypid, atttypmod), attnotnull FROM pg_attribute"
+        " WHERE attrelid = quote_ident(%s)::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
+    )
+
+    def __init__(self, kind, server):
+        super().__init__(kind)
+        self.server = server
+        server.sql(f"CREATE DATABASE {self.name}")
+        self.address = self.address_with()
+
+    def address_with(self, name=None, port=None, user=postgres_server.SUPERUSER, password=None):
+        name, port = name or self.name, port or self.server.port
+        if self.is_odbc:
+            return _odbc_address("PostgreSQL Unicode", name, port, user, password)
+        return _uri("postgresql", name, port, user, password)
+
+    def connect(self, **options):
+        return self.server.connect(self.name, **{"options": "-c TimeZone=UTC"} | options)
+
+    def drop(self):
+        self.server.sql(f"DROP DATABASE {self.name} WITH (FORCE)")
+
+
+class MysqlDatabase(AnyDatabase):
+    engine = "mysql"
+    quote_mark = "`"
+    tables_query = "SHOW TABLES"
+    columns_query = (
+        "SELECT column_name, column_type, is_nullable = 'NO' FROM information_schema.columns"
+        " WHERE table_schema = DATABASE() AND table_name = %s ORDER BY ordinal_position"
+    )
+
+    def __init__(self, kind, server):
+        super().__init__(kind)
+        self.server = server
+        server.sql(f"CREATE DATABASE {self.name}")
+        self.address = self.address_with()
+
+    def address_with(self, name=None, port=None, user=mariadb_server.SUPERUSER, password=None):
+        name, port = name or self.name, port or self.server.port
+        if self.is_odbc:
+            return _odbc_address("MariaDB Unicode", name, port, user, password)
+        return _uri("mysql", name, port, user, password)
+
+    def connect(self, **options):
+        return self.server.connect(self.name, **options)
+
+    def drop(self):
+        # A test that failed may have left a transaction open, and is reported already.
+        self.server.sql(f"SET lock_wait_timeout = 5; DROP DATABASE {self.name}")
+
+
+class SqliteDatabase(AnyDatabase):
+    engine = "sqlite"
+    placeholder = "?"
+    tables_query = (
+        "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+    )
+    columns_query = 'SELECT name, type, "notnull" FROM pragma_table_info(?)'
+
+    def __init__(self, kind, folder):
+        super().__init__(kind)
+        self.path = folder / f"{self.name}.db"
+        self.execute("VACUUM")
+        self.address = self.address_with()
+
+    def address_with(self, name=None):
+        path = self.path.with_stem(name or self.name)
+        return f"odbc:Driver=SQLite3;Database={path}" if self.is_odbc else f"sqlite:{path}"
+
+    def connect(self, **options):
+        connection = sqlite3.connect(self.path, **{"isolation_level": None} | options)
+        connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    def drop(self):
+        self.path.unlink()
+
+
+def _uri(scheme, name, port, user, password):
+    return f"{scheme}://{user}{f':{password}' if password else ''}@127.0.0.1:{port}/{name}"
+
+
+def _odbc_address(driver, name, port, user, password):
+    address = f"odbc:Driver={{{driver}}};Server=127.0.0.1;Port={port};Database={name};UID={user}"
+    return f"{address};PWD={password}" if password else address
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with mariadb_server.MariaDB() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with mariadb_server.MariaDB(MYSQL_PREFIX) as server:
+        yield server
+
+
+@pytest.fixture
+def new_database(request, tmp_path_factory):
+    with contextlib.ExitStack() as cleanup:
+
+        def create(kind):
+            server_kind = kind.removeprefix("odbc-")
+            if server_kind == "sqlite":
+                made = SqliteDatabase(kind, tmp_path_factory.mktemp("sqlite"))
+            elif server_kind == "postgresql":
+                made = PostgresDatabase(kind, request.getfixturevalue("postgres"))
+            else:
+                made = MysqlDatabase(kind, request.getfixturevalue(server_kind))
+            cleanup.callback(made.drop)
+            return made
+
+        yield create
+
+
+@pytest.fixture(params=KINDS)
+def database(request, new_database):
+    return new_database(request.param)
