@@ -30,6 +30,12 @@ blob_describe (PstStore *store, const char *name)
   return pst_blob_describe (get_service (store), name);
 }
 
+static GDateTime *
+blob_get_expiry (PstStore *store)
+{
+  return pst_blob_get_expiry (get_service (store));
+}
+
 /* Sends a request for which a missing blob, unlike a missing container, is an answer. */
 static gboolean
 send_if_present (PstBlobRequest *request, gboolean *is_present, GCancellable *cancellable, GError **error)
@@ -212,6 +218,7 @@ pst_blob_store_class_init (PstBlobStoreClass *klass)
   store_class->list = blob_list;
   store_class->read = blob_read;
   store_class->begin_upload = blob_begin_upload;
+  store_class->get_expiry = blob_get_expiry;
   store_class->remove = blob_remove;
 }
 

@@ -120,15 +120,30 @@ is_quotable (PstBlobRequest *self, const char *text)
   return !g_regex_match_simple ("[^ -~]|[%=]", text, G_REGEX_RAW, 0);
 }
 
-/* How far a time of the SAS lies ahead; 0 if it has none. It may leave out the seconds, or the time of day.
- */
-static GTimeSpan
-get_time_until (const char *text)
+/* A time of the SAS may leave out the seconds, or the time of day. */
+static GDateTime *
+parse_sas_time (const char *text)
 {
   static const char midnight[] = "0000-00-00T00:00:00Z";
   int length = text != NULL ? (int) MIN (strcspn (text, "Z"), strlen (midnight) - 1) : 0;
   g_autofree char *whole = g_strdup_printf ("%.*s%s", length, text != NULL ? text : "", midnight + length);
-  g_autoptr (GDateTime) time = g_date_time_new_from_iso8601 (whole, NULL);
+
+  return g_date_time_new_from_iso8601 (whole, NULL);
+}
+
+GDateTime *
+pst_blob_get_expiry (const PstBlobService *service)
+{
+  g_autofree char *expiry = get_sas_field (service->account, "se");
+
+  return parse_sas_time (expiry);
+}
+
+/* How far it lies ahead; 0 if there is none. */
+static GTimeSpan
+get_time_until (const char *text)
+{
+  g_autoptr (GDateTime) time = parse_sas_time (text);
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
 
   return time != NULL ? g_date_time_difference (time, now) : 0;

@@ -34,6 +34,9 @@ guint pst_blob_request_get_status (PstBlobRequest *self);
 const char *pst_blob_request_get_reply_header (PstBlobRequest *self, const char *name);
 gboolean pst_blob_request_failed_with (PstBlobRequest *self, const char *error_code);
 
+/* Of the SAS; or NULL. */
+GDateTime *pst_blob_get_expiry (const PstBlobService *service);
+
 /* The address of @name without its credential. */
 char *pst_blob_describe (const PstBlobService *service, const char *name);
 

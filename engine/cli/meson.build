@@ -2,6 +2,9 @@ cli_sources = files(
   'pst-cli.c',
   'pst-command-copy.c',
   'pst-command-show.c',
+  'pst-copy-flags.c',
+  'pst-copy-output.c',
+  'pst-grid.c',
   'pst-job.c',
   'pst-meter.c',
 )

@@ -14,7 +14,9 @@ pst_cli_new_context (const char *parameters, const char *summary, const char *ex
         "  orders.parquet  orders.csv.gz  exports/  'exports/*.csv'   a file, folder or glob\n"
         "  -                                                          standard input or output\n"
         "  postgresql://USER@HOST/DATABASE\n"
+        "  mysql://USER@HOST/DATABASE\n"
         "  sqlite:PATH\n"
+        "  'odbc:DSN=NAME'\n"
         "  'https://ACCOUNT.blob.core.windows.net/CONTAINER/PATH?SAS'\n"
         "  abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH\n"
         "  az://CONTAINER/PATH                                        with AZURE_STORAGE_* variables\n"),
@@ -25,66 +27,67 @@ pst_cli_new_context (const char *parameters, const char *summary, const char *ex
   return context;
 }
 
+static void
+free_option_values (gpointer data)
+{
+  g_autofree GOptionEntry *entries = data;
+
+  for (const GOptionEntry *entry = entries; entry->long_name != NULL; entry++)
+    if (entry->arg == G_OPTION_ARG_FILENAME)
+      g_free (*(char **) entry->arg_data);
+    else if (entry->arg == G_OPTION_ARG_FILENAME_ARRAY)
+      g_strfreev (*(char ***) entry->arg_data);
+}
+
+void
+pst_cli_add_options (GOptionContext *context, const GOptionEntry *entries)
+{
+  gsize n_entries = 1;
+
+  while (entries[n_entries - 1].long_name != NULL)
+    n_entries++;
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  /* A group without options is not shown, and serves only to be freed. */
+  g_option_context_add_group (context, g_option_group_new (entries->long_name, "", "",
+                                                           g_memdup2 (entries, n_entries * sizeof *entries),
+                                                           free_option_values));
+}
+
 void
 pst_source_flags_add (PstSourceFlags *flags, GOptionContext *context)
 {
+  PstEndpoint *source = &flags->endpoint;
   /* clang-format off */
   const GOptionEntry entries[] = {
-    { "table", 't', 0, G_OPTION_ARG_FILENAME, &flags->table, N_("Read this table or view"), N_("NAME") },
-    { "query", 0, 0, G_OPTION_ARG_FILENAME, &flags->query, N_("Read the result of this query"), N_("SQL") },
-    { "source-format", 0, 0, G_OPTION_ARG_STRING, &flags->format,
-      N_("csv, parquet or binary, if the name does not tell"), N_("FORMAT") },
-    { "separator", 0, 0, G_OPTION_ARG_FILENAME, &flags->separator,
-      N_("CSV: between fields (default ,); tab for a tab"), N_("CHAR") },
-    { "quote", 0, 0, G_OPTION_ARG_FILENAME, &flags->quote,
-      N_("CSV: around values (default \"), or none"), N_("CHAR") },
-    { "escape", 0, 0, G_OPTION_ARG_FILENAME, &flags->escape,
-      N_("CSV: before a quote in a value (default: the quote)"), N_("CHAR") },
-    { "no-header", 0, 0, G_OPTION_ARG_NONE, &flags->has_no_header,
-      N_("CSV: the first line is a row, not the names"), NULL },
-    { "null", 0, 0, G_OPTION_ARG_FILENAME, &flags->null_text,
-      N_("CSV: unquoted text that means NULL (default: nothing)"), N_("TEXT") },
-    { "encoding", 0, 0, G_OPTION_ARG_STRING, &flags->encoding,
-      N_("CSV: the character set (default UTF-8)"), N_("NAME") },
-    { "skip-lines", 0, 0, G_OPTION_ARG_STRING, &flags->skipped_lines,
-      N_("CSV: lines above the header to pass over"), N_("N") },
+    PST_TEXT_OPTION ("table", 't', &source->table, N_("NAME"), N_("Read this table or view")),
+    PST_TEXT_OPTION ("query", 0, &source->query, N_("SQL"), N_("Read the result of this query")),
+    PST_TEXT_OPTION ("where", 0, &source->where, N_("SQL"), N_("Read only the rows that meet this condition")),
+    PST_TEXT_OPTION ("source-format", 0, &source->format, N_("FORMAT"),
+                     N_("csv, parquet or binary, if the name does not tell")),
+    PST_TEXT_OPTION ("skip-lines", 0, &source->skipped_lines, N_("N"), N_("CSV: lines above the header to pass over")),
+    PST_TEXT_OPTION ("separator", 0, &source->separator, N_("CHAR"), N_("CSV: between fields (default ,); or tab")),
+    PST_TEXT_OPTION ("quote", 0, &source->quote, N_("CHAR"), N_("CSV: around values (default \"); or none")),
+    PST_TEXT_OPTION ("escape", 0, &source->escape, N_("CHAR"),
+                     N_("CSV: before a quote in a value (default: the quote)")),
+    PST_TEXT_OPTION ("null", 0, &source->null_text, N_("TEXT"),
+                     N_("CSV: unquoted text that means NULL (default: nothing)")),
+    PST_TEXT_OPTION ("encoding", 0, &source->encoding, N_("NAME"), N_("CSV: the character set (default UTF-8)")),
+    PST_FLAG_OPTION ("no-header", 0, &flags->has_no_header, N_("CSV: the first line is a row, not the names")),
     { NULL },
   };
   /* clang-format on */
 
-  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  pst_cli_add_options (context, entries);
 }
 
 PstEndpoint
 pst_source_flags_get_endpoint (const PstSourceFlags *flags, const char *address)
 {
-  return (PstEndpoint){
-    .address = address,
-    .table = flags->table,
-    .query = flags->query,
-    .format = flags->format,
-    .separator = flags->separator,
-    .quote = flags->quote,
-    .escape = flags->escape,
-    .null_text = flags->null_text,
-    .encoding = flags->encoding,
-    .skipped_lines = flags->skipped_lines,
-    .header = flags->has_no_header ? PST_HEADER_ABSENT : PST_HEADER_DEFAULT,
-  };
-}
+  PstEndpoint endpoint = flags->endpoint;
 
-void
-pst_source_flags_clear (PstSourceFlags *flags)
-{
-  g_free (flags->table);
-  g_free (flags->query);
-  g_free (flags->format);
-  g_free (flags->separator);
-  g_free (flags->quote);
-  g_free (flags->escape);
-  g_free (flags->null_text);
-  g_free (flags->encoding);
-  g_free (flags->skipped_lines);
+  endpoint.address = address;
+  endpoint.header = flags->has_no_header ? PST_HEADER_ABSENT : PST_HEADER_DEFAULT;
+  return endpoint;
 }
 
 gboolean
@@ -120,6 +123,17 @@ pst_cli_report (const GError *error)
 {
   g_printerr ("penstock: %s\n", error->message);
   return g_error_matches (error, PST_ERROR, PST_ERROR_USAGE) ? PST_EXIT_USAGE : PST_EXIT_FAILED;
+}
+
+/* g_format_size() puts a no-break space before the unit, which not every locale can print. */
+char *
+pst_cli_format_size (guint64 size_bytes)
+{
+  g_autofree char *size = g_format_size (size_bytes);
+  GString *plain = g_string_new (size);
+
+  g_string_replace (plain, "\xC2\xA0", " ", 0);
+  return g_string_free (plain, FALSE);
 }
 
 void

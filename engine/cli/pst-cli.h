@@ -18,23 +18,39 @@ int pst_command_show (char ***arguments);
 /* A context for `penstock COMMAND @parameters`, whose help ends with the forms of addresses. */
 GOptionContext *pst_cli_new_context (const char *parameters, const char *summary, const char *examples);
 
-/* The strings that the options below fill in; an endpoint borrows them. */
+/* Text is taken as bytes, since names in a database are UTF-8 whatever the locale. */
+#define PST_TEXT_OPTION(name, letter, text, argument, help) \
+  { \
+    name, letter, 0, G_OPTION_ARG_FILENAME, text, help, argument \
+  }
+#define PST_LIST_OPTION(name, texts, argument, help) \
+  { \
+    name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, texts, help, argument \
+  }
+#define PST_FLAG_OPTION(name, letter, flag, help) \
+  { \
+    name, letter, 0, G_OPTION_ARG_NONE, flag, help, NULL \
+  }
+
+/* The texts that the options fill in are freed with @context, which their variables must outlive. */
+void pst_cli_add_options (GOptionContext *context, const GOptionEntry *entries);
+
 typedef struct
 {
-  char *table, *query, *format;
-  char *separator, *quote, *escape, *null_text, *encoding, *skipped_lines;
+  PstEndpoint endpoint;
   gboolean has_no_header;
 } PstSourceFlags;
 
 void pst_source_flags_add (PstSourceFlags *flags, GOptionContext *context);
 PstEndpoint pst_source_flags_get_endpoint (const PstSourceFlags *flags, const char *address);
-void pst_source_flags_clear (PstSourceFlags *flags);
 
 /* Leaves exactly @n_operands after the command's name, or fails with PST_ERROR_USAGE. */
 gboolean pst_cli_parse (GOptionContext *context, char ***arguments, guint n_operands, GError **error);
 
 /* Prints the error, and returns the exit status for it. */
 int pst_cli_report (const GError *error);
+
+char *pst_cli_format_size (guint64 size_bytes);
 
 /* Ends the builder's object and prints it. */
 void pst_cli_print_json (JsonBuilder *builder);
@@ -54,7 +70,5 @@ pst_json_add_count (JsonBuilder *builder, const char *name, guint64 value)
   else
     json_builder_add_int_value (builder, (gint64) value);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PstSourceFlags, pst_source_flags_clear)
 
 G_END_DECLS

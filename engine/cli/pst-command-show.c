@@ -1,13 +1,13 @@
 #include "config.h"
 
 #include "cli/pst-cli.h"
+#include "cli/pst-grid.h"
 #include "cli/pst-job.h"
 #include "connectors/pst-connectors.h"
 #include "transfer/pst-preview.h"
 
 #include <glib/gi18n.h>
 
-#define MAX_CELL_WIDTH 40
 #define MAX_ROWS 100000
 
 typedef struct
@@ -27,87 +27,18 @@ run_preview (gpointer data, GCancellable *cancellable, GError **error)
   return command->preview != NULL;
 }
 
-static guint
-get_character_width (gunichar character)
-{
-  return g_unichar_iszerowidth (character) ? 0 : 1 + g_unichar_iswide (character);
-}
-
-static guint
-get_width (const char *text)
-{
-  guint width = 0;
-
-  for (; *text != '\0'; text = g_utf8_next_char (text))
-    width += get_character_width (g_utf8_get_char (text));
-  return width;
-}
-
-/* Data must not be able to move the cursor or recolour the terminal. */
-static char *
-make_cell (const char *text, gsize length, guint max_width)
-{
-  g_autofree char *valid =
-      g_utf8_make_valid (text != NULL ? text : "", (gssize) MIN (length, 16 * (gsize) max_width));
-  GString *cell = g_string_new (NULL);
-  const char *at = valid;
-
-  for (guint width = 0; *at != '\0' && width < max_width; at = g_utf8_next_char (at))
-    {
-      gunichar character = g_utf8_get_char (at);
-
-      if (g_unichar_iscntrl (character))
-        character = character < ' ' ? 0x2400 + character : 0xFFFD;
-      g_string_append_unichar (cell, character);
-      width += get_character_width (character);
-    }
-  return g_string_free (g_string_append (cell, *at != '\0' ? "…" : ""), FALSE);
-}
-
-static void
-add_text (GPtrArray *cells, const char *text)
-{
-  g_ptr_array_add (cells, make_cell (text, strlen (text), G_MAXUINT16));
-}
-
-/* Prints the cells, of which the first @n_columns are headings, and empties the array. */
-static void
-print_table (GPtrArray *cells, guint n_columns)
-{
-  g_autofree guint *widths = g_new0 (guint, n_columns);
-
-  for (guint i = 0; i < cells->len; i++)
-    widths[i % n_columns] = MAX (widths[i % n_columns], get_width (cells->pdata[i]));
-
-  for (guint first = 0; first < cells->len; first += n_columns)
-    {
-      g_autoptr (GString) line = g_string_new (NULL);
-
-      for (guint i = 0; i < n_columns; i++)
-        g_string_append_printf (line, "%s%*s", (char *) cells->pdata[first + i],
-                                (int) (widths[i] - get_width (cells->pdata[first + i]) + 2), "");
-      g_print ("%s\n", g_strchomp (line->str));
-    }
-  g_ptr_array_set_size (cells, 0);
-}
-
 static void
 print_tables (const PstPreview *preview, GPtrArray *cells)
 {
-  add_text (cells, _("TABLE"));
-  add_text (cells, _("KIND"));
-  add_text (cells, _("ROWS (ESTIMATE)"));
+  pst_grid_add_row (cells, _("TABLE"), _("KIND"), _("ROWS (ESTIMATE)"), NULL);
   for (guint i = 0; i < preview->tables->len; i++)
     {
       const PstTableEntry *table = preview->tables->pdata[i];
+      g_autofree char *rows = g_strdup_printf ("%'zu", (gsize) table->n_rows);
 
-      add_text (cells, table->name);
-      add_text (cells, table->kind);
-      g_ptr_array_add (cells, table->n_rows != PST_UNKNOWN_SIZE
-                                  ? g_strdup_printf ("%'zu", (gsize) table->n_rows)
-                                  : g_strdup (""));
+      pst_grid_add_row (cells, table->name, table->kind, table->n_rows != PST_UNKNOWN_SIZE ? rows : "", NULL);
     }
-  print_table (cells, 3);
+  pst_grid_print (cells, 3);
 }
 
 static void
@@ -115,37 +46,36 @@ print_rows (const PstPreview *preview, GPtrArray *cells)
 {
   const PstSchema *schema = preview->schema;
 
-  add_text (cells, _("COLUMN"));
-  add_text (cells, _("TYPE"));
-  add_text (cells, "");
-  add_text (cells, "");
+  pst_grid_add_row (cells, _("COLUMN"), _("TYPE"), "", "", NULL);
   for (guint i = 0; i < schema->n_fields; i++)
     {
       const PstField *field = &schema->fields[i];
+      g_autofree char *type = pst_type_to_string (field->type);
       g_autofree char *origin =
           field->source_type != NULL ? g_strdup_printf (_("from %s"), field->source_type) : g_strdup ("");
 
-      add_text (cells, field->name);
-      g_ptr_array_add (cells, pst_type_to_string (field->type));
-      add_text (cells, field->is_nullable ? "" : "NOT NULL");
-      add_text (cells, origin);
+      pst_grid_add_row (cells, field->name, type, field->is_nullable ? "" : "NOT NULL", origin, NULL);
     }
-  print_table (cells, 4);
+  pst_grid_print (cells, 4);
+  for (guint i = 0; preview->keys != NULL && i < preview->keys->len; i++)
+    {
+      g_autofree char *names = g_strjoinv (", ", preview->keys->pdata[i]);
+
+      pst_grid_add_row (cells, i == 0 && preview->has_primary_key ? _("Primary key:")
+                                                                  : _("Unique key:"), names, NULL);
+    }
+  if (cells->len > 0)
+    g_print ("\n");
+  pst_grid_print (cells, 2);
   if (preview->cells->len == 0)
     return;
 
   g_print ("\n");
   for (guint i = 0; i < schema->n_fields; i++)
-    add_text (cells, schema->fields[i].name);
+    pst_grid_add_row (cells, schema->fields[i].name, NULL);
   for (guint i = 0; i < preview->cells->len; i++)
-    {
-      GBytes *value = preview->cells->pdata[i];
-
-      g_ptr_array_add (cells, value != NULL ? make_cell (g_bytes_get_data (value, NULL),
-                                                         g_bytes_get_size (value), MAX_CELL_WIDTH)
-                                            : g_strdup ("NULL"));
-    }
-  print_table (cells, schema->n_fields);
+    pst_grid_add_value (cells, preview->cells->pdata[i]);
+  pst_grid_print (cells, schema->n_fields);
 }
 
 static void
@@ -161,6 +91,23 @@ add_tables_to_json (const PstPreview *preview, JsonBuilder *json)
       pst_json_add_string (json, "kind", table->kind);
       pst_json_add_count (json, "estimatedRows", table->n_rows);
       json_builder_end_object (json);
+    }
+  json_builder_end_array (json);
+}
+
+static void
+add_keys_to_json (const PstPreview *preview, JsonBuilder *json)
+{
+  json_builder_begin_array (json_builder_set_member_name (json, "keys"));
+  for (guint i = 0; i < preview->keys->len; i++)
+    {
+      json_builder_begin_object (json);
+      json_builder_add_boolean_value (json_builder_set_member_name (json, "primary"),
+                                      i == 0 && preview->has_primary_key);
+      json_builder_begin_array (json_builder_set_member_name (json, "columns"));
+      for (char **name = preview->keys->pdata[i]; *name != NULL; name++)
+        json_builder_add_string_value (json, *name);
+      json_builder_end_object (json_builder_end_array (json));
     }
   json_builder_end_array (json);
 }
@@ -185,6 +132,8 @@ add_rows_to_json (const PstPreview *preview, JsonBuilder *json)
     }
   json_builder_end_array (json);
 
+  if (preview->keys != NULL)
+    add_keys_to_json (preview, json);
   pst_json_add_count (json, "estimatedRows", preview->n_rows);
   json_builder_begin_array (json_builder_set_member_name (json, "rows"));
   for (guint first = 0; first < preview->cells->len; first += schema->n_fields)
@@ -207,7 +156,7 @@ add_rows_to_json (const PstPreview *preview, JsonBuilder *json)
 static void
 print_preview (const PstPreview *preview, gboolean prints_json)
 {
-  g_autoptr (GPtrArray) cells = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) cells = pst_grid_new ();
   g_autoptr (JsonBuilder) json = NULL;
 
   if (!prints_json)
@@ -223,7 +172,7 @@ print_preview (const PstPreview *preview, gboolean prints_json)
 int
 pst_command_show (char ***arguments)
 {
-  g_auto (PstSourceFlags) flags = { NULL };
+  PstSourceFlags flags = { { NULL } };
   g_autoptr (GError) error = NULL;
   Command command = { .max_rows = 10 };
   gboolean prints_json = FALSE;
@@ -243,14 +192,14 @@ pst_command_show (char ***arguments)
                              "  penstock show orders.parquet\n"));
 
   pst_source_flags_add (&flags, context);
-  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  pst_cli_add_options (context, entries);
   if (pst_cli_parse (context, arguments, 1, &error) && (command.max_rows < 0 || command.max_rows > MAX_ROWS))
     g_set_error (&error, PST_ERROR, PST_ERROR_USAGE, _("--rows takes a number from 0 to %u"), MAX_ROWS);
   if (error != NULL)
     return pst_cli_report (error);
 
   command.endpoint = pst_source_flags_get_endpoint (&flags, (*arguments)[1]);
-  if (!pst_job_run (&(PstJob){ run_preview, NULL, &command, &command.endpoint, TRUE }, &error))
+  if (!pst_job_run (&(PstJob){ run_preview, NULL, &command, &command.endpoint, NULL, TRUE }, &error))
     return pst_cli_report (error);
   print_preview (command.preview, prints_json);
   pst_preview_free (command.preview);

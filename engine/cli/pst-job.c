@@ -92,7 +92,7 @@ on_line (gint descriptor, GIOCondition condition, gpointer flag)
 
 /* Returns NULL without a terminal. getpass() would hold Ctrl-C back until Enter. */
 static char *
-ask_password (GCancellable *cancellable)
+ask_password (const char *prompt, GCancellable *cancellable)
 {
   int terminal = open ("/dev/tty", O_RDWR | O_CLOEXEC);
   struct termios usual, silent;
@@ -107,7 +107,7 @@ ask_password (GCancellable *cancellable)
   silent = usual;
   silent.c_lflag &= ~ECHO;
   tcsetattr (terminal, TCSAFLUSH, &silent);
-  dprintf (terminal, "%s", _("Password: "));
+  dprintf (terminal, "%s", prompt);
 
   watch = g_unix_fd_add (terminal, G_IO_IN | G_IO_HUP, on_line, &has_line);
   while (!has_line && !g_cancellable_is_cancelled (cancellable))
@@ -122,6 +122,36 @@ ask_password (GCancellable *cancellable)
   return length > 1 ? g_strndup (line, length - 1) : NULL;
 }
 
+static void
+run_with_passwords (Run *run)
+{
+  PstEndpoint *ends[] = { run->job->source, run->job->target };
+  char *passwords[G_N_ELEMENTS (ends)] = { NULL };
+  guint n_tries[G_N_ELEMENTS (ends)] = { 0 };
+
+  for (;;)
+    {
+      gboolean is_target;
+
+      run_once (run);
+      is_target = g_error_matches (run->error, PST_ERROR, PST_ERROR_TARGET_PASSWORD_NEEDED);
+      if ((!is_target && !g_error_matches (run->error, PST_ERROR, PST_ERROR_PASSWORD_NEEDED)) ||
+          n_tries[is_target]++ == MAX_PASSWORD_TRIES)
+        break;
+      g_free (passwords[is_target]);
+      passwords[is_target] =
+          ask_password (is_target ? _("Password for the target: ") : _("Password: "), run->cancellable);
+      ends[is_target]->password = passwords[is_target];
+      if (passwords[is_target] == NULL)
+        break;
+    }
+  for (gsize i = 0; i < G_N_ELEMENTS (ends) && ends[i] != NULL; i++)
+    {
+      ends[i]->password = NULL;
+      g_free (passwords[i]);
+    }
+}
+
 static gboolean
 is_ignored (int signal_number)
 {
@@ -134,7 +164,6 @@ gboolean
 pst_job_run (const PstJob *job, GError **error)
 {
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
-  g_autofree char *password = NULL;
   Run run = { job, cancellable };
 
   g_unix_signal_add (SIGINT, on_signal, &run);
@@ -143,17 +172,7 @@ pst_job_run (const PstJob *job, GError **error)
   if (!is_ignored (SIGHUP))
     g_unix_signal_add (SIGHUP, on_signal, &run);
 
-  run_once (&run);
-  for (guint i = 0;
-       i < MAX_PASSWORD_TRIES && g_error_matches (run.error, PST_ERROR, PST_ERROR_PASSWORD_NEEDED); i++)
-    {
-      g_free (password);
-      job->endpoint->password = password = ask_password (cancellable);
-      if (password == NULL)
-        break;
-      run_once (&run);
-    }
-  job->endpoint->password = NULL;
+  run_with_passwords (&run);
   while (g_source_remove_by_user_data (&run))
     continue;
 

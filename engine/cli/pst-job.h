@@ -12,8 +12,9 @@ typedef struct
   void (*tick) (gpointer data);
   gpointer data;
 
-  /* Gets the password if the user has to be asked for one. */
-  PstEndpoint *endpoint;
+  /* These get a password if the user has to be asked for one. */
+  PstEndpoint *source;
+  PstEndpoint *target;
   /* Set if the work may block where it cannot be cancelled, and leaves nothing to clean up. */
   gboolean may_be_abandoned;
 } PstJob;

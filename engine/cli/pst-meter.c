@@ -2,6 +2,8 @@
 
 #include "cli/pst-meter.h"
 
+#include "cli/pst-cli.h"
+
 #include <glib/gi18n.h>
 
 #define LINE_INTERVAL_US G_TIME_SPAN_MINUTE
@@ -113,21 +115,18 @@ pst_meter_erase (PstMeter *meter)
 }
 
 char *
-pst_meter_summarize (const PstMeter *meter, gint64 now_us)
+pst_meter_summarize (const PstMeter *meter, const char *table, gint64 now_us)
 {
   const PstProgress *progress = meter->progress;
   double seconds = (double) MAX (now_us - meter->start_us, 1) / G_USEC_PER_SEC;
   g_autofree char *rows = format_rows (progress->rows_written);
-  g_autofree char *size = g_format_size (progress->bytes_written);
+  g_autofree char *size = pst_cli_format_size (progress->bytes_written);
   g_autofree char *duration =
       seconds < 60 ? g_strdup_printf (_("%.2f s"), seconds) : format_duration (seconds);
   gsize n_files = progress->files_written;
+  g_autofree char *files =
+      g_strdup_printf (ngettext ("%zu file of %s", "%zu files of %s in all", n_files), n_files, size);
 
-  /* g_format_size() puts a no-break space before the unit, which other locales cannot print. */
-  g_autofree char *plain_size = g_str_to_ascii (size, NULL);
-
-  return g_strdup_printf (ngettext ("Copied %1$s in %2$s (%3$.1f MB/s) to %4$zu file of %5$s",
-                                    "Copied %1$s in %2$s (%3$.1f MB/s) to %4$zu files of %5$s in all",
-                                    n_files),
-                          rows, duration, (double) progress->bytes_read / seconds / 1e6, n_files, plain_size);
+  return g_strdup_printf (_("Copied %s in %s (%.1f MB/s) to %s"), rows, duration,
+                             (double) progress->bytes_read / seconds / 1e6, table != NULL ? table : files);
 }

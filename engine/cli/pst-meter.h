@@ -27,6 +27,7 @@ char *pst_meter_update (PstMeter *meter, gint64 now_us, guint terminal_columns);
 /* What to print to take the bar away. */
 const char *pst_meter_erase (PstMeter *meter);
 
-char *pst_meter_summarize (const PstMeter *meter, gint64 now_us);
+/* @table is NULL for files. */
+char *pst_meter_summarize (const PstMeter *meter, const char *table, gint64 now_us);
 
 G_END_DECLS

@@ -93,8 +93,11 @@ pst_source_settle_types (PstSource *source, GCancellable *cancellable, GError **
   return PST_SOURCE_GET_CLASS (source)->settle_types (source, cancellable, error);
 }
 
-/* Puts the place before the message of an error that arose in @unit after
- * @n_rows rows of it, in a part that starts after @n_lines lines. */
+/* Names a place in a batch that follows @n_rows rows of @unit, in a part that starts after @n_lines lines. */
+char *pst_source_describe_place (PstSource *source, guint unit, const PstPlace *place, guint64 n_rows,
+                                 guint64 n_lines);
+
+/* Puts that before the message of an error. */
 void pst_error_add_place (GError **error, PstSource *source, guint unit, guint64 n_rows, guint64 n_lines);
 
 G_END_DECLS

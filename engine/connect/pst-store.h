@@ -90,6 +90,8 @@ struct _PstStoreClass
   /* Without @replaces, the commit fails if @name exists by then. */
   PstUpload *(*begin_upload) (PstStore *store, const char *name, gboolean replaces, GCancellable *cancellable,
                               GError **error);
+  /* Optional: when its credential runs out, or NULL if that is not known. */
+  GDateTime *(*get_expiry) (PstStore *store);
   /* Succeeds if the file is gone already. */
   gboolean (*remove) (PstStore *store, const char *name, GCancellable *cancellable, GError **error);
 };

@@ -2,6 +2,8 @@
 
 #include "core/pst-batch.h"
 
+#include "core/pst-error.h"
+
 #include <stdatomic.h>
 
 #define ARENA_BYTES (256 * PST_KIB)
@@ -154,6 +156,28 @@ pst_batch_add_flaw (PstBatch *batch, PstFlawKind kind, guint row, guint column, 
       g_array_set_clear_func (batch->flaws, flaw_clear);
     }
   g_array_append_val (batch->flaws, flaw);
+}
+
+gboolean
+pst_batch_report_flaw (const PstBatch *batch, const PstFlaw *flaw, GError **error)
+{
+  g_set_error_literal (error, PST_ERROR, batch->lines != NULL ? PST_ERROR_MALFORMED : PST_ERROR_VALUE,
+                       flaw->reason);
+  if (error != NULL)
+    *pst_error_get_place (*error) =
+        (PstPlace){ flaw->row, flaw->column, batch->lines != NULL ? batch->lines[flaw->row] : 0 };
+  return FALSE;
+}
+
+gboolean
+pst_batch_check_flaws (const PstBatch *batch, guint n_rows, GError **error)
+{
+  const PstFlaw *first = NULL;
+
+  for (guint i = 0; batch->flaws != NULL && i < batch->flaws->len; i++)
+    if (g_array_index (batch->flaws, PstFlaw, i).row < (first != NULL ? first->row : n_rows))
+      first = &g_array_index (batch->flaws, PstFlaw, i);
+  return first == NULL || pst_batch_report_flaw (batch, first, error);
 }
 
 G_ALWAYS_INLINE static inline void

@@ -91,6 +91,12 @@ void pst_batch_hold_all (PstBatch *batch, const PstBatch *other);
 void pst_batch_add_flaw (PstBatch *batch, PstFlawKind kind, guint row, guint column, gconstpointer text,
                          gsize length, const char *format, ...) G_GNUC_PRINTF (7, 8);
 
+/* Fails with @flaw as PST_ERROR_MALFORMED or PST_ERROR_VALUE, at its place in @batch. */
+gboolean pst_batch_report_flaw (const PstBatch *batch, const PstFlaw *flaw, GError **error);
+
+/* For those who cannot divert rows: fails with the first flaw among the first @n_rows. */
+gboolean pst_batch_check_flaws (const PstBatch *batch, guint n_rows, GError **error);
+
 static inline gsize
 pst_validity_get_n_words (gsize n_rows)
 {

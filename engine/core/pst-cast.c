@@ -1,6 +1,6 @@
 /* Printing loses nothing and parsing is exact, so the two together are a right
  * conversion between any types whose spellings overlap. The table adds direct
- * routes where text would be wrong. */
+ * routes where text would be wrong or slow. */
 
 #include "config.h"
 
@@ -18,11 +18,10 @@
 
 typedef struct
 {
-  PstType from;
-  PstType to;
-  PstSpelling spelling;
+  PstCast how;
   gsize n_rows;
   PstBatch *scratch;
+  guint64 *n_changed;
 } Cast;
 
 /* Sets the values of @result. Returns the first row that does not fit, or n_rows. */
@@ -31,26 +30,165 @@ typedef gsize (*CastFunc) (const Cast *cast, const PstColumn *column, PstColumn 
 static gsize
 print_values (const Cast *cast, const PstColumn *column, PstColumn *result)
 {
-  *result = pst_print_column (cast->from, column, cast->n_rows, cast->scratch);
+  *result = pst_print_column (cast->how.from, column, cast->n_rows, cast->scratch);
   return cast->n_rows;
+}
+
+static gsize
+get_width (PstType type)
+{
+  return pst_storage_get_width (pst_type_get_storage (type));
+}
+
+/* The same units with the zone added or dropped, if that is allowed; or else @type itself. */
+static PstType
+swap_zone (const PstCast *how, PstType type, gboolean is_target)
+{
+  gboolean is_instant = type.id == PST_TYPE_TIMESTAMP_TZ;
+
+  if ((is_instant || type.id == PST_TYPE_TIMESTAMP) &&
+      (is_instant == is_target ? how->may_assume_utc : how->may_drop_utc))
+    type.id = is_instant ? PST_TYPE_TIMESTAMP : PST_TYPE_TIMESTAMP_TZ;
+  return type;
+}
+
+static gboolean
+parse_leniently (const Cast *cast, PstView text, gpointer value)
+{
+  PstType swapped = swap_zone (&cast->how, cast->how.to, TRUE);
+
+  if (cast->how.spelling == PST_SPELLING_CANONICAL)
+    return FALSE;
+  if (swapped.id != cast->how.to.id && pst_parse_value (swapped, PST_SPELLING_ANY, text, value))
+    return TRUE;
+  if (!cast->how.may_round || !(pst_parse_value_roughly (cast->how.to, text, value) ||
+                                pst_parse_value_roughly (swapped, text, value)))
+    return FALSE;
+  (*cast->n_changed)++;
+  return TRUE;
 }
 
 static gsize
 parse_values (const Cast *cast, const PstColumn *column, PstColumn *result)
 {
-  result->values =
-      pst_batch_alloc (cast->scratch, cast->n_rows * pst_storage_get_width (pst_type_get_storage (cast->to)));
-  return PST_KERNEL (pst_parse_column) (cast->to, cast->spelling, column, cast->n_rows, result->values);
+  gsize width = get_width (cast->how.to);
+  guint8 *values = result->values = pst_batch_alloc (cast->scratch, cast->n_rows * width);
+  gsize row = PST_KERNEL (pst_parse_column) (cast->how.to, cast->how.spelling, column, cast->n_rows, values);
+
+  /* A column that needs leniency once mostly needs it throughout. */
+  for (; row < cast->n_rows; row++)
+    {
+      PstView text = ((const PstView *) column->values)[row];
+      guint8 *slot = values + row * width;
+
+      if (!pst_column_is_valid (column, row))
+        memset (slot, 0, width);
+      else if (!pst_parse_value (cast->how.to, cast->how.spelling, text, slot) &&
+               !parse_leniently (cast, text, slot))
+        break;
+    }
+  return row;
 }
 
 static gsize
 print_and_parse (const Cast *cast, const PstColumn *column, PstColumn *result)
 {
-  PstColumn text = pst_print_column (cast->from, column, cast->n_rows, cast->scratch);
+  PstColumn text = pst_print_column (cast->how.from, column, cast->n_rows, cast->scratch);
   Cast lenient = *cast;
 
-  lenient.spelling = PST_SPELLING_ANY;
+  lenient.how.spelling = PST_SPELLING_ANY;
   return parse_values (&lenient, &text, result);
+}
+
+static gsize
+keep_values (const Cast *cast, const PstColumn *column, PstColumn *result)
+{
+  return cast->n_rows;
+}
+
+G_ALWAYS_INLINE static inline gboolean
+multiply_values (const Cast *cast, gconstpointer from, gsize from_width, gpointer to, gsize to_width,
+                 gint64 factor)
+{
+  PstInt128 minimum, maximum;
+  gint64 lowest, highest;
+  gboolean all_fit = TRUE;
+
+  pst_type_get_exact_range (cast->how.to, &minimum, &maximum);
+  lowest = (gint64) MAX (minimum, G_MININT64) / factor;
+  highest = (gint64) MIN (maximum, G_MAXINT64) / factor;
+  for (gsize row = 0; row < cast->n_rows; row++)
+    {
+      gint64 value = from_width == 1   ? ((const guint8 *) from)[row]
+                     : from_width == 4 ? ((const gint32 *) from)[row]
+                                       : ((const gint64 *) from)[row];
+      PstInt128 product = (gint64) ((guint64) value * factor);
+
+      all_fit &= (value >= lowest) & (value <= highest);
+      memcpy ((guint8 *) to + row * to_width, &product, to_width);
+    }
+  return all_fit;
+}
+
+G_ALWAYS_INLINE static inline gboolean
+multiply_into (const Cast *cast, gconstpointer from, gsize from_width, gpointer to, gint64 factor)
+{
+  gsize width = get_width (cast->how.to);
+
+  return width == 4   ? multiply_values (cast, from, from_width, to, 4, factor)
+         : width == 8 ? multiply_values (cast, from, from_width, to, 8, factor)
+                      : multiply_values (cast, from, from_width, to, 16, factor);
+}
+
+/* Adding digits within 64 bits is the common case. The rest, refusals included, goes through text. */
+static gsize
+rescale (const Cast *cast, const PstColumn *column, PstColumn *result)
+{
+  guint n_added = cast->how.to.scale - cast->how.from.scale;
+  gsize width = get_width (cast->how.from);
+  gint64 factor;
+
+  if (n_added > 18 || width == 16)
+    return print_and_parse (cast, column, result);
+
+  factor = (gint64) pst_powers_of_ten[n_added];
+  result->values = pst_batch_alloc (cast->scratch, cast->n_rows * get_width (cast->how.to));
+  if (width == 1   ? multiply_into (cast, column->values, 1, result->values, factor)
+      : width == 4 ? multiply_into (cast, column->values, 4, result->values, factor)
+                   : multiply_into (cast, column->values, 8, result->values, factor))
+    return cast->n_rows;
+  /* Only a Boolean prints as something that is not a number. */
+  for (gsize row = 0; width == 1; row++)
+    if (((const guint8 *) column->values)[row] != 0)
+      return row;
+  return print_and_parse (cast, column, result);
+}
+
+static gsize
+view_uuids (const Cast *cast, const PstColumn *column, PstColumn *result)
+{
+  PstView *views = result->values = pst_batch_alloc (cast->scratch, cast->n_rows * sizeof (PstView));
+
+  for (gsize row = 0; row < cast->n_rows; row++)
+    views[row] =
+        (PstView){ (const guint8 *) column->values + 16 * row, pst_column_is_valid (column, row) ? 16 : 0 };
+  return cast->n_rows;
+}
+
+static gsize
+gather_uuids (const Cast *cast, const PstColumn *column, PstColumn *result)
+{
+  guint8 *uuids = result->values =
+      memset (pst_batch_alloc (cast->scratch, 16 * cast->n_rows), 0, 16 * cast->n_rows);
+  const PstView *views = column->values;
+
+  for (gsize row = 0; row < cast->n_rows; row++)
+    {
+      if (views[row].length != 16 && pst_column_is_valid (column, row))
+        return row;
+      memcpy (uuids + 16 * row, views[row].data, views[row].length);
+    }
+  return cast->n_rows;
 }
 
 /* The shortest digits of a float32 are not those of the same number as a float64. */
@@ -112,9 +250,15 @@ static const struct CastRule
   CastFunc convert;
 } rules[] = {
   { ANY, ONLY (TEXT), PST_CAST_TOTAL, print_values },
+  /* Whoever stores JSON as such checks it. */
+  { ONLY (TEXT) | ONLY (BOOLEAN) | NUMBERS, ONLY (JSON), PST_CAST_TOTAL, print_values },
   { ONLY (TEXT), ONLY (BINARY), PST_CAST_PARTIAL, decode_hex },
-  { ONLY (TEXT), ~(ONLY (INTERVAL) | ONLY (JSON)), PST_CAST_PARTIAL, parse_values },
+  { ONLY (TEXT), ~ONLY (INTERVAL), PST_CAST_PARTIAL, parse_values },
+  { ONLY (UUID), ONLY (BINARY), PST_CAST_TOTAL, view_uuids },
+  { ONLY (BINARY), ONLY (UUID), PST_CAST_PARTIAL, gather_uuids },
   { ONLY (FLOAT32), ONLY (FLOAT64), PST_CAST_TOTAL, widen_floats },
+  { (EXACT_NUMBERS & ~(ONLY (UINT32) | ONLY (UINT64))) | ONLY (BOOLEAN), EXACT_NUMBERS, PST_CAST_PARTIAL,
+    rescale },
   { NUMBERS, NUMBERS, PST_CAST_PARTIAL, print_and_parse },
   { EXACT_NUMBERS, ONLY (BOOLEAN), PST_CAST_PARTIAL, print_and_parse },
   { WALL_CLOCKS, WALL_CLOCKS, PST_CAST_PARTIAL, print_and_parse },
@@ -123,51 +267,95 @@ static const struct CastRule
   { ANY, ANY, PST_CAST_IMPOSSIBLE, NULL },
 };
 
-static const struct CastRule *
-find_rule (PstType from, PstType to)
+/* A wall clock in UTC and an instant are the same number, so only the label has to change. */
+static PstCast
+align_zones (const PstCast *how)
 {
+  PstCast aligned = *how;
+
+  if (how->from.id == PST_TYPE_TIMESTAMP_TZ && (WALL_CLOCKS & 1U << how->to.id) != 0)
+    aligned.from = swap_zone (how, how->from, FALSE);
+  else if (how->to.id == PST_TYPE_TIMESTAMP_TZ && (WALL_CLOCKS & 1U << how->from.id) != 0)
+    aligned.to = swap_zone (how, how->to, TRUE);
+  return aligned;
+}
+
+static const struct CastRule *
+find_rule (const PstCast *how)
+{
+  static const struct CastRule identity = { ANY, ANY, PST_CAST_TOTAL, keep_values };
   const struct CastRule *rule = rules;
 
-  while ((rule->from & 1U << from.id) == 0 || (rule->to & 1U << to.id) == 0)
+  if (pst_type_equal (how->from, how->to))
+    return &identity;
+  while ((rule->from & 1U << how->from.id) == 0 || (rule->to & 1U << how->to.id) == 0)
     rule++;
   return rule;
 }
 
-PstCastKind
-pst_cast_get_kind (PstType from, PstType to)
+static gboolean
+only_widens (PstType from, PstType to)
 {
-  return pst_type_equal (from, to) ? PST_CAST_TOTAL : find_rule (from, to)->kind;
+  PstInt128 from_minimum = 0, from_maximum = 1, to_minimum, to_maximum, factor;
+
+  if ((from.id != PST_TYPE_BOOLEAN && !pst_type_get_exact_range (from, &from_minimum, &from_maximum)) ||
+      !pst_type_get_exact_range (to, &to_minimum, &to_maximum) || to.scale < from.scale)
+    return FALSE;
+  factor = (PstInt128) pst_power_of_ten_128 (to.scale - from.scale);
+  return from_minimum >= to_minimum / factor && from_maximum <= to_maximum / factor;
+}
+
+PstCastKind
+pst_cast_get_kind (const PstCast *cast)
+{
+  PstCast aligned = align_zones (cast);
+
+  return only_widens (cast->from, cast->to) ? PST_CAST_TOTAL : find_rule (&aligned)->kind;
+}
+
+/* Names the allowance that would have let the value through, if there is one. */
+static const char *
+find_remedy (const Cast *cast, PstView text)
+{
+  guint64 n_changed = 0;
+  Cast trial = { cast->how, .n_changed = &n_changed };
+  PstInt128 value;
+
+  if (pst_type_get_storage (cast->how.to) == PST_STORAGE_VIEW)
+    return "";
+  trial.how.may_round = TRUE;
+  if (parse_leniently (&trial, text, &value))
+    return _("; --allow round accepts the loss");
+  trial.how.may_assume_utc = trial.how.may_drop_utc = TRUE;
+  return parse_leniently (&trial, text, &value) ? _("; --allow utc takes times without a zone to be UTC")
+                                                : "";
 }
 
 static gboolean
 refuse (const Cast *cast, const PstColumn *column, gsize row, GError **error)
 {
-  PstColumn one = pst_column_slice (column, pst_type_get_storage (cast->from), row, 1, cast->scratch);
-  const PstView *text = pst_print_column (cast->from, &one, 1, cast->scratch).values;
+  PstColumn one = pst_column_slice (column, pst_type_get_storage (cast->how.from), row, 1, cast->scratch);
+  const PstView *text = pst_print_column (cast->how.from, &one, 1, cast->scratch).values;
   g_autofree char *shown = pst_quote_value (text->data, text->length);
-  g_autofree char *type = pst_type_to_string (cast->to);
+  g_autofree char *type = pst_type_to_string (cast->how.to);
 
   return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
-                      _("%s cannot be stored exactly as %s"), shown, type);
+                      _("%s cannot be stored exactly as %s%s"), shown, type, find_remedy (cast, *text));
 }
 
 gboolean
-pst_cast_column (PstType from, PstType to, PstSpelling spelling, const PstColumn *column, gsize n_rows,
-                 PstBatch *scratch, PstColumn *result, GError **error)
+pst_cast_column (const PstCast *how, const PstColumn *column, gsize n_rows, PstBatch *scratch,
+                 PstColumn *result, guint64 *n_changed, GError **error)
 {
-  Cast cast = { from, to, spelling, n_rows, scratch };
+  Cast cast = { align_zones (how), n_rows, scratch, n_changed };
+  const struct CastRule *rule = find_rule (&cast.how);
   PstColumn flat;
   gsize n_converted;
 
-  if (pst_type_equal (from, to))
-    {
-      *result = *column;
-      return TRUE;
-    }
-
-  g_assert (pst_cast_get_kind (from, to) != PST_CAST_IMPOSSIBLE);
-  flat = pst_column_flatten (column, pst_type_get_storage (from), n_rows, scratch);
-  *result = flat;
-  n_converted = find_rule (from, to)->convert (&cast, &flat, result);
+  g_assert (rule->kind != PST_CAST_IMPOSSIBLE);
+  *result = flat = rule->convert == keep_values
+                       ? *column
+                       : pst_column_flatten (column, pst_type_get_storage (how->from), n_rows, scratch);
+  n_converted = rule->convert (&cast, &flat, result);
   return n_converted == n_rows || refuse (&cast, &flat, n_converted, error);
 }

@@ -1,4 +1,4 @@
-/* Every conversion between types. None changes a value: what does not fit is refused. */
+/* Every conversion between types. Unless asked to, none changes a value: what does not fit is refused. */
 
 #pragma once
 
@@ -14,11 +14,21 @@ typedef enum
   PST_CAST_PARTIAL, /* some values would lose information, and are refused */
 } PstCastKind;
 
-PstCastKind pst_cast_get_kind (PstType from, PstType to);
+typedef struct
+{
+  PstType from;
+  PstType to;
+  PstSpelling spelling;  /* of text */
+  gboolean may_round;    /* numbers to the nearest, and moments down */
+  gboolean may_drop_utc; /* an instant becomes what a clock in UTC shows */
+  gboolean may_assume_utc;
+} PstCast;
 
-/* *@result may point into @column and @scratch. @spelling matters for text
- * only. A refusal is PST_ERROR_VALUE, with its row but no column. */
-gboolean pst_cast_column (PstType from, PstType to, PstSpelling spelling, const PstColumn *column,
-                          gsize n_rows, PstBatch *scratch, PstColumn *result, GError **error);
+PstCastKind pst_cast_get_kind (const PstCast *cast);
+
+/* *@result may point into @column and @scratch. Adds the values that were rounded
+ * to *@n_changed. A refusal is PST_ERROR_VALUE, with its row but no column. */
+gboolean pst_cast_column (const PstCast *how, const PstColumn *column, gsize n_rows, PstBatch *scratch,
+                          PstColumn *result, guint64 *n_changed, GError **error);
 
 G_END_DECLS

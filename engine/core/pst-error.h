@@ -15,8 +15,9 @@ typedef enum
   PST_ERROR_EXISTS,
   PST_ERROR_DENIED,
   PST_ERROR_PASSWORD_NEEDED, /* asking the user for one may help */
-  PST_ERROR_TRANSIENT,       /* the same call may succeed later */
-  PST_ERROR_CHANGED,         /* someone else changed what is being read or written */
+  PST_ERROR_TARGET_PASSWORD_NEEDED,
+  PST_ERROR_TRANSIENT, /* the same call may succeed later */
+  PST_ERROR_CHANGED,   /* someone else changed what is being read or written */
   PST_ERROR_MALFORMED,
   PST_ERROR_UNSUPPORTED,
   PST_ERROR_LIMIT,

@@ -12,8 +12,9 @@
 /* The number digits × 10^exponent, as some text spelled it. */
 typedef struct
 {
-  PstUInt128 digits; /* without zeros at the end; useless past 38 of them */
+  PstUInt128 digits; /* without zeros at the end */
   guint n_digits;
+  guint n_kept; /* the first of them, which digits has: at most 38 */
   gint exponent;
   gint scale; /* places after the point, zeros included, once the exponent is applied */
   gboolean is_negative;
@@ -37,7 +38,10 @@ scan_digits (const guint8 **at, const guint8 *end, Number *number)
         }
       number->n_digits += number->exponent + 1;
       if (number->n_digits <= PST_DECIMAL_MAX_PRECISION)
-        number->digits = number->digits * pst_power_of_ten_128 (number->exponent + 1) + (**at - '0');
+        {
+          number->digits = number->digits * pst_power_of_ten_128 (number->exponent + 1) + (**at - '0');
+          number->n_kept = number->n_digits;
+        }
       number->exponent = 0;
     }
   return *at - start;
@@ -90,13 +94,32 @@ scan_number (PstView text, PstSpelling spelling, Number *number)
   /* Programs put one digit before an exponent; 2310009E13 is more likely a code. */
   number->is_canonical = text.data[0] != '+' && number->has_point == (n_fraction > 0) &&
                          (n_whole == 1 || (n_whole > 1 && *first_digit != '0' && !number->has_exponent));
-  return number->is_canonical || spelling == PST_SPELLING_ANY;
+  return number->is_canonical || spelling != PST_SPELLING_CANONICAL;
 }
 
 static gboolean
 is_minus_zero_integer (const Number *number)
 {
   return number->is_negative && number->n_digits == 0 && !number->has_point;
+}
+
+/* Halves go away from zero, as in SQL. */
+static void
+round_to_scale (Number *number, gint scale)
+{
+  gint n_dropped;
+
+  number->exponent += (gint) (number->n_digits - number->n_kept);
+  number->n_digits = number->n_kept;
+  n_dropped = -scale - number->exponent;
+  if (n_dropped <= 0)
+    return;
+  number->digits =
+      n_dropped > PST_DECIMAL_MAX_PRECISION
+          ? 0
+          : (number->digits + pst_power_of_ten_128 (n_dropped) / 2) / pst_power_of_ten_128 (n_dropped);
+  number->n_digits -= MIN (number->n_digits, (guint) n_dropped);
+  number->exponent = -scale;
 }
 
 gboolean
@@ -113,6 +136,8 @@ pst_parse_exact_number (PstType type, PstSpelling spelling, PstView text, PstInt
        (type.id != PST_TYPE_DECIMAL && (number.has_point || number.has_exponent))))
     return FALSE;
 
+  if (spelling == PST_SPELLING_ROUGH)
+    round_to_scale (&number, type.scale);
   n_zeros = number.exponent + type.scale;
   if (n_zeros < 0 || n_zeros + number.n_digits > PST_DECIMAL_MAX_PRECISION)
     return FALSE;
@@ -170,8 +195,8 @@ convert_to_float (PstType type, PstSpelling spelling, PstView text, const Number
   *value = g_ascii_strtod (terminated, NULL);
   if (is_single)
     *value = (float) *value;
-  if (number->n_digits == 0)
-    return TRUE;
+  if (number->n_digits == 0 || spelling == PST_SPELLING_ROUGH)
+    return !isinf (*value);
   if (*value == 0 || isinf (*value))
     return FALSE;
   return is_shortest_form (number, is_single ? pst_float32_shorten (powers, (float) *value)

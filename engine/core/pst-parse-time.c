@@ -111,14 +111,14 @@ take_zone (Cursor *cursor, gint32 *offset_seconds)
 }
 
 static gboolean
-to_units (PstTimeUnit unit, gint64 seconds, guint32 nanoseconds, gint64 *value)
+to_units (PstTimeUnit unit, PstSpelling spelling, gint64 seconds, guint32 nanoseconds, gint64 *value)
 {
   guint64 unit_nanoseconds = pst_powers_of_ten[PST_UNIT_NANO - unit];
   PstInt128 units = (PstInt128) seconds * pst_powers_of_ten[unit] + nanoseconds / unit_nanoseconds;
 
   *value = (gint64) units;
-  return nanoseconds % unit_nanoseconds == 0 && units > -PST_TIMESTAMP_INFINITY &&
-         units < PST_TIMESTAMP_INFINITY;
+  return (nanoseconds % unit_nanoseconds == 0 || spelling == PST_SPELLING_ROUGH) &&
+         units > -PST_TIMESTAMP_INFINITY && units < PST_TIMESTAMP_INFINITY;
 }
 
 static gboolean
@@ -130,7 +130,7 @@ parse_time (PstType type, PstSpelling spelling, Cursor *cursor, gint64 *value)
   /* 12:30 may as well be a score or a duration. */
   return take_clock (cursor, is_canonical ? 23 : 24, &clock) && cursor->at == cursor->end &&
          (clock.has_seconds || !is_canonical) &&
-         to_units (type.scale, clock.seconds, clock.nanoseconds, value);
+         to_units (type.scale, spelling, clock.seconds, clock.nanoseconds, value);
 }
 
 static gboolean
@@ -155,10 +155,11 @@ parse_moment (PstType type, PstSpelling spelling, Cursor *cursor, gint64 *value)
     return FALSE;
 
   if (type.id != PST_TYPE_DATE)
-    return to_units (type.scale, days * PST_SECONDS_PER_DAY + clock.seconds - offset_seconds,
+    return to_units (type.scale, spelling, days * PST_SECONDS_PER_DAY + clock.seconds - offset_seconds,
                      clock.nanoseconds, value);
   *value = days;
-  return clock.seconds == 0 && clock.nanoseconds == 0 && ABS (days) < PST_DATE_INFINITY;
+  return ((clock.seconds == 0 && clock.nanoseconds == 0) || spelling == PST_SPELLING_ROUGH) &&
+         ABS (days) < PST_DATE_INFINITY;
 }
 
 gboolean
@@ -168,7 +169,7 @@ pst_parse_temporal (PstType type, PstSpelling spelling, PstView text, gint64 *va
 
   if (type.id == PST_TYPE_TIME)
     return parse_time (type, spelling, &cursor, value);
-  if (spelling == PST_SPELLING_ANY &&
+  if (spelling != PST_SPELLING_CANONICAL &&
       (pst_view_is_word (text, "infinity") || pst_view_is_word (text, "-infinity")))
     {
       *value = type.id == PST_TYPE_DATE ? PST_DATE_INFINITY : PST_TIMESTAMP_INFINITY;

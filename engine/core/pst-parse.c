@@ -56,7 +56,7 @@ pst_parse_value (PstType type, PstSpelling spelling, PstView text, gpointer valu
   gint64 moment = 0;
   gboolean fits;
 
-  if (spelling == PST_SPELLING_ANY)
+  if (spelling != PST_SPELLING_CANONICAL)
     text = strip_spaces (text);
 
   switch (type.id)
@@ -94,4 +94,10 @@ pst_parse_value (PstType type, PstSpelling spelling, PstView text, gpointer valu
       break;
     }
   g_assert_not_reached ();
+}
+
+gboolean
+pst_parse_value_roughly (PstType type, PstView text, gpointer value)
+{
+  return pst_parse_value (type, PST_SPELLING_ROUGH, text, value);
 }

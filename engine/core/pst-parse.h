@@ -14,6 +14,8 @@ typedef enum
   PST_SPELLING_CANONICAL,
   /* Whatever states a value of the type without doubt. For declared types. */
   PST_SPELLING_ANY,
+  /* Private to pst_parse_value_roughly(). */
+  PST_SPELLING_ROUGH,
 } PstSpelling;
 
 /* Fills @values, which has @n_rows slots of @type's storage, from the views of
@@ -26,6 +28,10 @@ PST_DECLARE_KERNEL (gsize, pst_parse_column,
 /* The same for one value, which needs no padding. This defines what is
  * accepted; the kernel has short cuts for the usual spellings and calls it for the rest. */
 gboolean pst_parse_value (PstType type, PstSpelling spelling, PstView text, gpointer value);
+
+/* For a value that pst_parse_value() refused: the nearest number, or the moment
+ * with its excess digits cut off. What is out of range is still refused. */
+gboolean pst_parse_value_roughly (PstType type, PstView text, gpointer value);
 
 /* What some canonically spelled numbers ask of a type that is to hold them all. */
 typedef struct

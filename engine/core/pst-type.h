@@ -100,6 +100,12 @@ pst_type_equal (PstType a, PstType b)
   return a.id == b.id && a.precision == b.precision && a.scale == b.scale;
 }
 
+static inline gboolean
+pst_type_is_moment (PstType type)
+{
+  return type.id == PST_TYPE_DATE || type.id == PST_TYPE_TIMESTAMP || type.id == PST_TYPE_TIMESTAMP_TZ;
+}
+
 static inline gsize
 pst_storage_get_width (PstStorage storage)
 {

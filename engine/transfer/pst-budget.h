@@ -11,12 +11,13 @@ G_BEGIN_DECLS
 typedef struct
 {
   guint n_jobs;
-  gsize buffer_bytes;  /* above this in live buffers, only the oldest part is read */
-  gsize ring_bytes;    /* batches that are read and not yet encoded */
-  gsize segment_bytes; /* all segments that are being encoded */
-  gsize waiting_bytes; /* finished segments that wait for their turn */
-  gsize reader_bytes;  /* all readers' pages and read-ahead */
-  gsize upload_bytes;  /* blocks on their way to the store */
+  guint max_connections; /* to each database; 0 for no limit */
+  gsize buffer_bytes;    /* above this in live buffers, only the oldest part is read */
+  gsize ring_bytes;      /* batches that are read and not yet encoded */
+  gsize segment_bytes;   /* all segments that are being encoded */
+  gsize waiting_bytes;   /* finished segments that wait for their turn */
+  gsize reader_bytes;    /* all readers' pages and read-ahead */
+  gsize upload_bytes;    /* blocks on their way to the store */
 } PstBudget;
 
 /* Either number may be 0, to have it chosen. Also sets the buffer pool's limit. */

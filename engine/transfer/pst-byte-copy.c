@@ -19,6 +19,17 @@ have_same_settings (const PstEndpoint *a, const PstEndpoint *b)
 }
 
 static gboolean
+changes_rows (const PstCopyOptions *options)
+{
+  const PstMappingOptions *mapping = &options->mapping;
+
+  return mapping->columns != NULL || mapping->renames != NULL || mapping->types != NULL ||
+         mapping->infinity != PST_INFINITY_REFUSE || options->rejects.address != NULL ||
+         options->is_dry_run || options->watermark != NULL || options->max_rows_per_second != 0 ||
+         options->max_bytes_per_second != 0;
+}
+
+static gboolean
 is_binary (const PstCopyOptions *options)
 {
   return pst_endpoint_is_binary (&options->source) || pst_endpoint_is_binary (&options->target);
@@ -28,15 +39,15 @@ gboolean
 pst_byte_copy_is_wanted (const PstCopyOptions *options, const PstFileSet *files, const PstFileTarget *target)
 {
   const PstStoreTraits *from = files != NULL ? pst_store_get_traits (files->store) : NULL;
-  const PstStoreTraits *to = pst_store_get_traits (target->store);
+  const PstStoreTraits *to = target != NULL ? pst_store_get_traits (target->store) : NULL;
   const char *name = files != NULL ? ((const PstObject *) files->objects->pdata[0])->name : NULL;
   PstFileKind source_kind, target_kind;
 
   if (is_binary (options))
     return TRUE;
-  if (files == NULL || !files->is_one_file || target->folder != NULL || from->is_stream || to->is_stream ||
-      !have_same_settings (&options->source, &options->target) || options->mapping.types != NULL ||
-      options->mapping.infinity != PST_INFINITY_REFUSE)
+  if (files == NULL || target == NULL || changes_rows (options) || !files->is_one_file ||
+      target->folder != NULL || from->is_stream || to->is_stream ||
+      !have_same_settings (&options->source, &options->target))
     return FALSE;
 
   source_kind = pst_file_kind_from_name (name);
@@ -91,7 +102,8 @@ count_text_rows (PstTableFile *file, Tee *tee, GCancellable *cancellable, GError
   do
     {
       pst_batch_reset (batch);
-      if (reader == NULL || !reader->read (reader, batch, cancellable, error))
+      if (reader == NULL || !reader->read (reader, batch, cancellable, error) ||
+          !pst_batch_check_flaws (batch, batch->n_rows, error))
         return FALSE;
       tee->progress->rows_read += batch->n_rows;
     }
@@ -158,7 +170,10 @@ pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *
   gboolean is_table;
   Tee tee;
 
-  if (files == NULL || files->objects->len > 1 || target->folder != NULL)
+  if (changes_rows (options))
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("The binary format has no rows or columns for these options to work on"));
+  if (files == NULL || files->objects->len > 1 || target == NULL || target->folder != NULL)
     return pst_fail (error, PST_ERROR_USAGE, _("The binary format copies one file to one file"));
 
   object = files->objects->pdata[0];

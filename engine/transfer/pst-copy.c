@@ -2,58 +2,69 @@
 
 #include "transfer/pst-copy.h"
 
+#include "connect/pst-retry.h"
 #include "transfer/pst-byte-copy.h"
-#include "transfer/pst-file-sink.h"
+#include "transfer/pst-destination.h"
 #include "transfer/pst-infer.h"
-#include "transfer/pst-origin.h"
 
 #include <glib/gi18n-lib.h>
 
-#define DEFAULT_FILE_BYTES 1000000000
+#define MAX_RESTARTS 3
 
+/* One attempt. From the sink down, it is made anew if the types have to widen. */
 typedef struct
 {
   const PstCopyOptions *options;
   PstProgress *progress;
+  PstReport *report;
   PstBudget budget;
-  PstFileTarget *target;
+  PstDestination *destination;
   PstSource *source;
   gboolean infers_types;
   PstGuesses guesses;
+  gboolean can_restart;
+
+  PstSink *sink;
   PstMapping *mapping;
-  PstUploader *uploader;
+  PstRejects *rejects;
+  PstSinkContext context;
 } Copy;
+
+static void
+discard_sink (Copy *copy)
+{
+  g_clear_pointer (&copy->sink, pst_sink_free);
+  g_clear_pointer (&copy->rejects, pst_rejects_free);
+  g_clear_pointer (&copy->mapping, pst_mapping_free);
+}
 
 static void
 copy_clear (Copy *copy)
 {
-  g_clear_pointer (&copy->uploader, pst_uploader_free);
-  g_clear_pointer (&copy->mapping, pst_mapping_free);
+  discard_sink (copy);
   g_clear_object (&copy->source);
-  g_clear_pointer (&copy->target, pst_file_target_free);
+  g_clear_pointer (&copy->destination, pst_destination_free);
   g_free (copy->guesses.columns);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Copy, copy_clear)
 
 static gboolean
-open_target (Copy *copy, GCancellable *cancellable, GError **error)
+open_source (Copy *copy, PstOrigin *origin, GCancellable *cancellable, GError **error)
 {
-  const PstCopyOptions *options = copy->options;
-  const PstConnector *connector = pst_connector_find (options->connectors, options->target.address, error);
+  const PstSink *sink = copy->sink;
+  PstSelection selection = {
+    .target_is_text = sink->keeps_text,
+    .target_engine = sink->engine,
+    .columns = (const char *const *) copy->options->mapping.columns,
+  };
+  gboolean needs_types = !sink->keeps_text && !sink->has_types && !copy->options->mapping.keeps_text;
 
-  if (connector == NULL)
+  copy->source = pst_origin_open_source (origin, &selection, needs_types, cancellable, error);
+  if (copy->source == NULL)
     return FALSE;
-  if (connector->open_store == NULL)
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("A database cannot be a target; write a Parquet or CSV file"));
-
-  copy->target = pst_file_target_open (connector, &options->target, options->mode, cancellable, error);
-  if (copy->target == NULL)
-    return FALSE;
-  return copy->target->folder != NULL || (options->file_bytes == 0 && options->file_rows == 0) ||
-         pst_fail (error, PST_ERROR_USAGE,
-                   _("--file-size and --file-rows need a folder; end the target with /"));
+  copy->infers_types = needs_types && pst_source_get_info (copy->source)->typing == PST_TYPING_NONE;
+  return TRUE;
 }
 
 static gboolean
@@ -69,71 +80,85 @@ settle_types (Copy *copy, GCancellable *cancellable, GError **error)
 static gboolean
 guess_types (Copy *copy, GCancellable *cancellable, GError **error)
 {
-  PstTyping typing = pst_source_get_info (copy->source)->typing;
-
-  copy->infers_types =
-      typing == PST_TYPING_NONE && !copy->target->format->is_text && !copy->options->mapping.keeps_text;
-  if (!copy->infers_types && typing != PST_TYPING_GUESSED)
+  if (!copy->infers_types && pst_source_get_info (copy->source)->typing != PST_TYPING_GUESSED)
     return TRUE;
   /* What has gone down a stream cannot be taken back for a second try. */
-  if (pst_store_get_traits (copy->target->store)->is_stream)
+  if (copy->sink->is_stream)
     return settle_types (copy, cancellable, error);
   return !copy->infers_types || pst_infer_from_samples (copy->source, &copy->budget, copy->progress,
                                                         &copy->guesses, cancellable, error);
 }
 
-static PstSinkShape
-get_sink_shape (const Copy *copy, const PstEncoder *encoder)
+static void
+report_readers (Copy *copy, const PstPlan *plan)
+{
+  const char *consistency = pst_source_get_info (copy->source)->consistency;
+  guint n_readers = CLAMP (plan->parts->len, 1, plan->max_readers);
+
+  copy->report->n_readers = n_readers;
+  if (consistency == NULL || copy->report->consistency != NULL)
+    return;
+  copy->report->consistency = g_strdup (consistency);
+  if (!copy->options->is_dry_run)
+    g_info (g_dngettext (GETTEXT_PACKAGE, "Reading on %u connection: %s", "Reading on %u connections: %s",
+                         n_readers),
+            n_readers, consistency);
+}
+
+static PstPlan *
+prepare (Copy *copy, GCancellable *cancellable, GError **error)
 {
   const PstCopyOptions *options = copy->options;
-  gboolean has_default_size =
-      copy->target->folder != NULL && options->file_bytes == 0 && options->file_rows == 0;
+  const PstSourceInfo *info = pst_source_get_info (copy->source);
+  PstSink *sink = copy->sink;
+  PstPlan *plan;
 
-  return (PstSinkShape){
-    .is_columnar = copy->target->format->is_columnar,
-    .segment_bytes = encoder->segment_bytes,
-    .rows_per_file = options->file_rows,
-    .file_bytes = has_default_size ? DEFAULT_FILE_BYTES : options->file_bytes,
-  };
+  copy->mapping =
+      pst_mapping_new (info->schema, copy->infers_types ? &copy->guesses : NULL, &options->mapping, error);
+  if (copy->mapping == NULL || !sink->fit (sink, copy->mapping, cancellable, error))
+    return NULL;
+  copy->rejects = pst_rejects_new (options->connectors, &options->rejects, copy->source, copy->mapping,
+                                   copy->progress, cancellable, error);
+  if (copy->rejects == NULL)
+    return NULL;
+  copy->context = (PstSinkContext){ &copy->budget, copy->progress, copy->rejects, info->size_bytes };
+
+  /* A row can be set aside only if all its columns are converted together. */
+  if (pst_rejects_are_kept (copy->rejects))
+    sink->shape.max_lanes = 1;
+  plan = pst_plan_new (copy->source, &sink->shape, &copy->budget, cancellable, error);
+  if (plan != NULL)
+    report_readers (copy, plan);
+  return plan;
 }
 
 static gboolean
-stage_files (Copy *copy, PstEncoder *encoder, GCancellable *cancellable, GError **error)
+rehearse (Copy *copy, GCancellable *cancellable, GError **error)
 {
-  guint64 size_bytes = pst_source_get_info (copy->source)->size_bytes;
-  PstSinkShape shape = get_sink_shape (copy, encoder);
-  g_autoptr (PstFileSink) sink = NULL;
-  g_autoptr (PstPlan) plan = NULL;
-  PstRingJob job;
+  g_autoptr (PstPlan) plan = prepare (copy, cancellable, error);
+  const PstSourceInfo *info = pst_source_get_info (copy->source);
+  PstReport *report = copy->report;
 
-  pst_progress_begin_pass (copy->progress, PST_PHASE_COPYING, size_bytes);
-  if (copy->target->folder != NULL)
-    size_bytes = shape.file_bytes != 0 ? MIN (size_bytes, shape.file_bytes) : PST_UNKNOWN_SIZE;
-  copy->uploader = pst_uploader_new (copy->target->store, &copy->budget, size_bytes, copy->progress, error);
-  if (copy->uploader == NULL)
+  if (plan == NULL)
     return FALSE;
-
-  sink = pst_file_sink_new (copy->target, copy->uploader, encoder, shape.file_bytes, copy->progress);
-  plan = pst_plan_new (copy->source, &shape, &copy->budget, cancellable, error);
-  job =
-      (PstRingJob){ copy->source, plan, copy->mapping, encoder, copy->progress, pst_file_sink_receive, sink };
-  return plan != NULL && pst_file_sink_begin (sink, cancellable, error) &&
-         pst_ring_run (&job, cancellable, error) && pst_file_sink_end (sink, cancellable, error);
+  report->expected_rows = info->n_rows;
+  report->expected_bytes = info->size_bytes;
+  pst_report_describe_columns (report, copy->mapping);
+  report->route = copy->sink->rehearse (copy->sink, &copy->context, info->n_rows, cancellable, error);
+  return report->route != NULL;
 }
 
 static gboolean
 stage_once (Copy *copy, GCancellable *cancellable, GError **error)
 {
-  const PstFileTarget *target = copy->target;
-  g_autoptr (PstEncoder) encoder = NULL;
+  g_autoptr (PstPlan) plan = prepare (copy, cancellable, error);
+  PstSink *sink = copy->sink;
+  PstRingJob job = { copy->source,   plan,          copy->mapping, sink->encoder,
+                     copy->progress, sink->receive, sink,          copy->rejects };
 
-  copy->mapping =
-      pst_mapping_new (pst_source_get_info (copy->source)->schema, copy->infers_types ? &copy->guesses : NULL,
-                       target->format, &copy->options->mapping, error);
-  if (copy->mapping == NULL)
-    return FALSE;
-  encoder = target->format->new_encoder (copy->mapping->target, &target->options, error);
-  return encoder != NULL && stage_files (copy, encoder, cancellable, error);
+  pst_progress_begin_pass (copy->progress, PST_PHASE_COPYING, copy->context.expected_bytes);
+  return plan != NULL && sink->begin (sink, &copy->context, cancellable, error) &&
+         pst_ring_run (&job, cancellable, error) && sink->finish (sink, cancellable, error);
 }
 
 static gboolean
@@ -150,9 +175,10 @@ stage (Copy *copy, GCancellable *cancellable, GError **error)
     }
 
   g_debug ("Starting again with wider types, because of %s", failure->message);
-  g_clear_pointer (&copy->uploader, pst_uploader_free);
-  g_clear_pointer (&copy->mapping, pst_mapping_free);
-  return settle_types (copy, cancellable, error) && stage_once (copy, cancellable, error);
+  discard_sink (copy);
+  copy->sink = pst_destination_open_sink (copy->destination, cancellable, error);
+  return copy->sink != NULL && settle_types (copy, cancellable, error) &&
+         stage_once (copy, cancellable, error);
 }
 
 static void
@@ -160,45 +186,122 @@ report_changes (const Copy *copy)
 {
   const PstMapping *mapping = copy->mapping;
   gsize n_changed = copy->progress->values_changed;
+  gsize n_skipped = copy->progress->rows_skipped;
 
-  for (guint i = 0; i < mapping->n_renamed; i++)
-    {
-      guint index = mapping->renamed[i];
-
-      g_message (_("Column %u, \"%s\", has no name of its own, and is written as \"%s\""), index + 1,
-                    mapping->source->fields[index].name, mapping->target->fields[index].name);
-    }
+  for (guint i = 0; i < mapping->target->n_fields; i++)
+    if (mapping->rules[i].had_no_name)
+      g_message (_("Column %u, \"%s\", has no name of its own, and is written as \"%s\""),
+                    mapping->rules[i].source + 1, mapping->source->fields[mapping->rules[i].source].name,
+                    mapping->target->fields[i].name);
   if (n_changed > 0)
-    g_message (g_dngettext (GETTEXT_PACKAGE, "%zu infinite value was replaced, as --infinity asks",
-                            "%zu infinite values were replaced, as --infinity asks", n_changed),
+    g_message (g_dngettext (GETTEXT_PACKAGE, "%zu value was changed, as --allow or --infinity asks",
+                            "%zu values were changed, as --allow or --infinity asks", n_changed),
                n_changed);
+  if (n_skipped > 0)
+    g_message (g_dngettext (GETTEXT_PACKAGE, "%zu row was rejected; the reject file has it, with the reason",
+                            "%zu rows were rejected; the reject file has them, with the reasons", n_skipped),
+               n_skipped);
+}
+
+/* The reject file goes first, so that no row is ever in neither place. */
+static gboolean
+transfer_rows (Copy *copy, GCancellable *cancellable, GError **error)
+{
+  const PstProgress *progress = copy->progress;
+
+  if (!stage (copy, cancellable, error))
+    {
+      /* Its rows show what went wrong. */
+      if (copy->rejects != NULL && pst_rejects_are_too_many (copy->rejects))
+        pst_rejects_publish (copy->rejects, cancellable, NULL);
+      return FALSE;
+    }
+
+  /* The source's snapshot and locks could keep the target from being published. */
+  g_clear_object (&copy->source);
+  if (!pst_rejects_publish (copy->rejects, cancellable, error))
+    return FALSE;
+  if (copy->options->mode == PST_MODE_REPLACE && progress->rows_written == 0 && progress->rows_skipped > 0)
+    return pst_fail (
+        error, PST_ERROR_VALUE,
+        _("Every row was rejected, so the target was not replaced; the reject file has the reasons"));
+
+  copy->can_restart = FALSE;
+  copy->progress->phase = PST_PHASE_PUBLISHING;
+  if (!copy->sink->publish (copy->sink, cancellable, error))
+    return FALSE;
+  report_changes (copy);
+  return TRUE;
+}
+
+static gboolean
+attempt (Copy *copy, GCancellable *cancellable, GError **error)
+{
+  const PstCopyOptions *options = copy->options;
+  g_autoptr (PstOrigin) origin = pst_origin_open (options->connectors, &options->source, cancellable, error);
+
+  copy->destination = origin != NULL ? pst_destination_open (options, origin, cancellable, error) : NULL;
+  if (copy->destination == NULL)
+    return FALSE;
+  copy->report->table = g_strdup (copy->destination->table.name);
+  if (pst_byte_copy_is_wanted (options, origin->files, copy->destination->files))
+    return pst_byte_copy (options, origin->files, copy->destination->files, &copy->budget, copy->progress,
+                          cancellable, error);
+
+  copy->sink = pst_destination_open_sink (copy->destination, cancellable, error);
+  if (copy->sink == NULL || !open_source (copy, origin, cancellable, error))
+    return FALSE;
+  copy->can_restart = !copy->sink->is_stream &&
+                      (origin->files == NULL || !pst_store_get_traits (origin->files->store)->is_stream);
+  g_clear_pointer (&origin, pst_origin_free);
+
+  return guess_types (copy, cancellable, error) &&
+         (options->is_dry_run ? rehearse (copy, cancellable, error)
+                              : transfer_rows (copy, cancellable, error));
+}
+
+static gboolean
+check_options (const PstCopyOptions *options, GError **error)
+{
+  const char *rejects = options->rejects.address;
+
+  return rejects == NULL ||
+         (!g_str_equal (rejects, options->source.address) &&
+          !g_str_equal (rejects, options->target.address)) ||
+         pst_fail (error, PST_ERROR_USAGE,
+                   _("The reject file has to differ from the source and the target"));
 }
 
 gboolean
-pst_copy (const PstCopyOptions *options, PstProgress *progress, GCancellable *cancellable, GError **error)
+pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *report, GCancellable *cancellable,
+          GError **error)
 {
-  g_auto (Copy) copy = { options, progress, pst_budget_make (options->n_jobs, options->memory_bytes) };
-  g_autoptr (PstOrigin) origin = NULL;
+  PstBudget budget = pst_budget_make (options->n_jobs, options->memory_bytes);
+  PstRetry retry = { 0 };
 
-  if (!open_target (&copy, cancellable, error))
+  if (!check_options (options, error))
     return FALSE;
-  origin = pst_origin_open (options->connectors, &options->source, cancellable, error);
-  if (origin == NULL)
-    return FALSE;
-  if (pst_byte_copy_is_wanted (options, origin->files, copy.target))
-    return pst_byte_copy (options, origin->files, copy.target, &copy.budget, progress, cancellable, error);
+  budget.max_connections = options->max_connections;
 
-  if (!pst_file_target_choose_format (copy.target, &options->target, error))
-    return FALSE;
-  copy.source = pst_origin_open_source (origin, !copy.target->format->is_text, cancellable, error);
-  g_clear_pointer (&origin, pst_origin_free);
-  if (copy.source == NULL || !guess_types (&copy, cancellable, error) || !stage (&copy, cancellable, error))
-    return FALSE;
+  for (guint n_restarts = 0;; n_restarts++)
+    {
+      g_auto (Copy) copy = { options, progress, report, budget };
 
-  /* The source's snapshot and locks are not needed while the last blocks go out. */
-  g_clear_object (&copy.source);
-  if (!pst_file_target_publish (copy.target, copy.uploader, progress, cancellable, error))
-    return FALSE;
-  report_changes (&copy);
-  return TRUE;
+      pst_report_clear (report);
+      if (attempt (&copy, cancellable, &retry.failure))
+        return TRUE;
+      if (report->table != NULL && g_error_matches (retry.failure, PST_ERROR, PST_ERROR_VALUE))
+        g_prefix_error (&retry.failure, _("Cannot load %s: "), report->table);
+      if (!copy.can_restart || n_restarts == MAX_RESTARTS ||
+          !g_error_matches (retry.failure, PST_ERROR, PST_ERROR_TRANSIENT))
+        {
+          g_propagate_error (error, retry.failure);
+          return FALSE;
+        }
+      g_message (_("%s. Starting again"), retry.failure->message);
+      discard_sink (&copy);
+      g_clear_object (&copy.source);
+      if (!pst_retry_wait (&retry, cancellable, error))
+        return FALSE;
+    }
 }

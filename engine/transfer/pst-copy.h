@@ -2,28 +2,39 @@
 
 #include "transfer/pst-endpoint.h"
 #include "transfer/pst-folder.h"
-#include "transfer/pst-mapping.h"
+#include "transfer/pst-rejects.h"
+#include "transfer/pst-report.h"
 
 G_BEGIN_DECLS
 
-/* Numbers that are 0 are chosen by Penstock. */
+/* Numbers that are 0 are chosen by Penstock, or are no limit. */
 typedef struct
 {
   const PstConnector *const *connectors;
   PstEndpoint source;
   PstEndpoint target;
   PstMode mode;
+  char **key;
   PstMappingOptions mapping;
+  PstRejectOptions rejects;
+  gboolean allows_non_transactional;
+  gboolean is_dry_run;
+
+  const char *watermark; /* the column */
+  const char *watermark_overlap;
 
   guint n_jobs;
   gsize memory_bytes;
+  guint max_connections; /* to each end */
+  guint64 max_rows_per_second;
+  guint64 max_bytes_per_second;
   guint64 file_bytes; /* in a folder */
   guint64 file_rows;
 } PstCopyOptions;
 
 /* Copies every row and publishes the target, or fails and leaves it as it was.
  * Blocks its thread. Whatever else the user should know goes to g_message(). */
-gboolean pst_copy (const PstCopyOptions *options, PstProgress *progress, GCancellable *cancellable,
-                   GError **error);
+gboolean pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *report,
+                   GCancellable *cancellable, GError **error);
 
 G_END_DECLS

@@ -19,6 +19,8 @@ typedef struct
   const char *password;
   const char *table;
   const char *query;
+  const char *where;
+  gboolean is_quiet;
 
   const char *format;
   const char *compression;

@@ -2,13 +2,16 @@
 
 #include "transfer/pst-file-sink.h"
 
-struct _PstFileSink
+#include <glib/gi18n-lib.h>
+
+#define DEFAULT_FILE_BYTES 1000000000
+
+typedef struct
 {
+  PstSink parent;
   PstFileTarget *target;
   PstUploader *uploader;
-  PstEncoder *encoder;
   PstProgress *progress;
-  guint64 file_bytes;
 
   guint n_files;
   guint64 offset;
@@ -16,35 +19,24 @@ struct _PstFileSink
   gboolean has_rows;
   gboolean is_full;
   GArray *segments; /* of PstPlacedSegment */
-};
+} FileSink;
 
-static void
-clear_placed_segment (gpointer data)
+static gboolean
+file_sink_fit (PstSink *sink, PstMapping *mapping, GCancellable *cancellable, GError **error)
 {
-  g_bytes_unref (((PstPlacedSegment *) data)->summary);
-}
+  const PstFileTarget *target = ((FileSink *) sink)->target;
 
-PstFileSink *
-pst_file_sink_new (PstFileTarget *target, PstUploader *uploader, PstEncoder *encoder, guint64 file_bytes,
-                   PstProgress *progress)
-{
-  PstFileSink *self = g_new (PstFileSink, 1);
-
-  *self = (PstFileSink){ target, uploader, encoder, progress, file_bytes != 0 ? file_bytes : G_MAXUINT64 };
-  self->segments = g_array_new (FALSE, FALSE, sizeof (PstPlacedSegment));
-  g_array_set_clear_func (self->segments, clear_placed_segment);
-  return self;
-}
-
-void
-pst_file_sink_free (PstFileSink *self)
-{
-  g_array_unref (self->segments);
-  g_free (self);
+  pst_mapping_fit_format (mapping, target->format);
+  sink->encoder = target->format->new_encoder (mapping->target, &target->options, error);
+  if (sink->encoder == NULL)
+    return FALSE;
+  sink->shape.segment_bytes = sink->encoder->segment_bytes;
+  sink->shape.max_lanes = mapping->target->n_fields;
+  return TRUE;
 }
 
 static gboolean
-write_bytes (PstFileSink *self, GBytes *bytes, GCancellable *cancellable, GError **error)
+write_bytes (FileSink *self, GBytes *bytes, GCancellable *cancellable, GError **error)
 {
   gsize length;
   gconstpointer data = g_bytes_get_data (bytes, &length);
@@ -53,41 +45,57 @@ write_bytes (PstFileSink *self, GBytes *bytes, GCancellable *cancellable, GError
   return pst_uploader_write (self->uploader, data, length, cancellable, error);
 }
 
-gboolean
-pst_file_sink_begin (PstFileSink *self, GCancellable *cancellable, GError **error)
+static gboolean
+begin_file (FileSink *self, GCancellable *cancellable, GError **error)
 {
   self->offset = self->footer_bytes = 0;
   self->has_rows = self->is_full = FALSE;
   g_array_set_size (self->segments, 0);
   return pst_file_target_begin_file (self->target, self->uploader, self->n_files++, cancellable, error) &&
-         write_bytes (self, self->encoder->header, cancellable, error);
+         write_bytes (self, self->parent.encoder->header, cancellable, error);
 }
 
-gboolean
-pst_file_sink_end (PstFileSink *self, GCancellable *cancellable, GError **error)
+static gboolean
+end_file (PstSink *sink, GCancellable *cancellable, GError **error)
 {
+  FileSink *self = (FileSink *) sink;
   g_autoptr (GBytes) footer = NULL;
 
-  if (self->encoder->make_footer == NULL)
+  if (sink->encoder->make_footer == NULL)
     return TRUE;
-  footer = self->encoder->make_footer (self->encoder, (PstPlacedSegment *) self->segments->data,
+  footer = sink->encoder->make_footer (sink->encoder, (PstPlacedSegment *) self->segments->data,
                                        self->segments->len);
   return write_bytes (self, footer, cancellable, error);
 }
 
-gboolean
-pst_file_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cancellable, GError **error)
+/* Starts the first file at once, so that a target that cannot be written is known early. */
+static gboolean
+file_sink_begin (PstSink *sink, const PstSinkContext *context, GCancellable *cancellable, GError **error)
 {
-  PstFileSink *self = sink;
+  FileSink *self = (FileSink *) sink;
+  guint64 largest_bytes = context->expected_bytes;
+
+  if (self->target->folder != NULL)
+    largest_bytes =
+        sink->shape.file_bytes != 0 ? MIN (largest_bytes, sink->shape.file_bytes) : PST_UNKNOWN_SIZE;
+  self->progress = context->progress;
+  self->uploader =
+      pst_uploader_new (self->target->store, context->budget, largest_bytes, context->progress, error);
+  return self->uploader != NULL && begin_file (self, cancellable, error);
+}
+
+static gboolean
+file_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cancellable, GError **error)
+{
+  FileSink *self = sink;
   GPtrArray *pieces = delivery->encoded.pieces;
   GBytes *summary = delivery->encoded.summary;
   guint64 summary_bytes = summary != NULL ? 2 * g_bytes_get_size (summary) : 0;
+  guint64 file_bytes = self->parent.shape.file_bytes;
 
-  self->is_full |=
-      self->has_rows &&
-      self->offset + delivery->size_bytes + self->footer_bytes + summary_bytes > self->file_bytes;
-  if (self->is_full &&
-      (!pst_file_sink_end (self, cancellable, error) || !pst_file_sink_begin (self, cancellable, error)))
+  self->is_full |= self->has_rows && file_bytes != 0 &&
+                   self->offset + delivery->size_bytes + self->footer_bytes + summary_bytes > file_bytes;
+  if (self->is_full && (!end_file (sink, cancellable, error) || !begin_file (self, cancellable, error)))
     return FALSE;
 
   if (summary != NULL)
@@ -108,4 +116,111 @@ pst_file_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cance
   self->is_full = delivery->ends_file;
   self->progress->rows_written += delivery->n_rows;
   return TRUE;
+}
+
+static gboolean
+file_sink_publish (PstSink *sink, GCancellable *cancellable, GError **error)
+{
+  FileSink *self = (FileSink *) sink;
+
+  return pst_file_target_publish (self->target, self->uploader, self->progress, cancellable, error);
+}
+
+static void
+append_file_count (const PstSink *sink, guint64 expected_bytes, guint64 expected_rows, GString *text)
+{
+  guint64 n_files = 1;
+
+  if (sink->shape.file_bytes != 0)
+    n_files =
+        expected_bytes != PST_UNKNOWN_SIZE ? expected_bytes / sink->shape.file_bytes + 1 : PST_UNKNOWN_SIZE;
+  if (sink->shape.rows_per_file != 0 && expected_rows > 0)
+    n_files = expected_rows != PST_UNKNOWN_SIZE
+                  ? MAX (n_files, (expected_rows - 1) / sink->shape.rows_per_file + 1)
+                  : PST_UNKNOWN_SIZE;
+
+  if (n_files == PST_UNKNOWN_SIZE)
+    g_string_append (text, _("The number of files is not known beforehand."));
+  else
+    g_string_append_printf (
+        text,
+        g_dngettext (GETTEXT_PACKAGE, "It would be %zu file.", "It would be up to about %zu files.", n_files),
+        (gsize) n_files);
+}
+
+static char *
+file_sink_rehearse (PstSink *sink, const PstSinkContext *context, guint64 expected_rows,
+                    GCancellable *cancellable, GError **error)
+{
+  FileSink *self = (FileSink *) sink;
+  PstStore *store = self->target->store;
+  PstStoreClass *store_class = PST_STORE_GET_CLASS (store);
+  g_autofree char *shown = pst_store_describe (store, self->target->name);
+  g_autoptr (GDateTime) expiry = store_class->get_expiry != NULL ? store_class->get_expiry (store) : NULL;
+  GString *text;
+
+  /* A block that is never committed proves the right to write, and nobody sees it. */
+  if (!sink->is_stream && (!file_sink_begin (sink, context, cancellable, error) ||
+                           !pst_uploader_write (self->uploader, "", 1, cancellable, error) ||
+                           pst_uploader_finish (self->uploader, cancellable, error) == NULL))
+    return NULL;
+
+  text = g_string_new (NULL);
+  g_string_printf (text, _("%s can be written, as %s with compression %s. "), shown,
+                            self->target->format->name, pst_codec_get_name (self->target->options.codec));
+  append_file_count (sink, context->expected_bytes, expected_rows, text);
+  if (expiry != NULL)
+    {
+      g_autofree char *moment = g_date_time_format_iso8601 (expiry);
+      gint64 minutes = (g_date_time_to_unix (expiry) - g_get_real_time () / G_USEC_PER_SEC) / 60;
+
+      g_string_append_printf (text,
+                              _(" The SAS expires at %s, in %zu h %02zu min; the copy has to end by then."),
+                                 moment, (gsize) MAX (minutes, 0) / 60, (gsize) MAX (minutes, 0) % 60);
+    }
+  return g_string_free (text, FALSE);
+}
+
+static void
+file_sink_free (PstSink *sink)
+{
+  FileSink *self = (FileSink *) sink;
+
+  g_clear_pointer (&self->uploader, pst_uploader_free);
+  g_clear_pointer (&sink->encoder, pst_encoder_free);
+  g_array_unref (self->segments);
+  g_free (self);
+}
+
+static void
+clear_placed_segment (gpointer data)
+{
+  g_bytes_unref (((PstPlacedSegment *) data)->summary);
+}
+
+PstSink *
+pst_file_sink_new (PstFileTarget *target, guint64 file_bytes, guint64 file_rows)
+{
+  FileSink *self = g_new0 (FileSink, 1);
+
+  if (target->folder != NULL && file_bytes == 0 && file_rows == 0)
+    file_bytes = DEFAULT_FILE_BYTES;
+  self->parent = (PstSink){
+    .fit = file_sink_fit,
+    .rehearse = file_sink_rehearse,
+    .begin = file_sink_begin,
+    .receive = file_sink_receive,
+    .finish = end_file,
+    .publish = file_sink_publish,
+    .free = file_sink_free,
+    .keeps_text = target->format->is_text,
+    .is_stream = pst_store_get_traits (target->store)->is_stream,
+    .shape = { .is_columnar = target->format->is_columnar,
+               .rows_per_file = file_rows,
+               .file_bytes = file_bytes },
+  };
+  self->target = target;
+  self->segments = g_array_new (FALSE, FALSE, sizeof (PstPlacedSegment));
+  g_array_set_clear_func (self->segments, clear_placed_segment);
+  return &self->parent;
 }

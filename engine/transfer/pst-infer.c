@@ -104,12 +104,14 @@ pst_infer_from_every_row (PstSource *source, const PstBudget *budget, PstProgres
                           PstGuesses *guesses, GCancellable *cancellable, GError **error)
 {
   const PstSourceInfo *info = pst_source_get_info (source);
-  g_autoptr (PstMapping) unchanged =
-      pst_mapping_new (info->schema, NULL, NULL, &(PstMappingOptions){ NULL }, NULL);
+  const PstMappingOptions every_column = { .keeps_reject_columns = TRUE };
+  g_autoptr (PstMapping) unchanged = pst_mapping_new (info->schema, NULL, &every_column, NULL);
   g_autoptr (PstPlan) plan = pst_plan_new (source, &(PstSinkShape){ .segment_bytes = SCAN_SEGMENT_BYTES },
                                            budget, cancellable, error);
   Scanner scanner = { .parent.begin_segment = scanner_begin_segment, .n_columns = info->schema->n_fields };
-  PstRingJob job = { source, plan, unchanged, &scanner.parent, progress, scanner_receive, &scanner };
+  PstRingJob job = {
+    source, plan, unchanged, &scanner.parent, progress, scanner_receive, &scanner, .ignores_bad_rows = TRUE
+  };
 
   g_free (guesses->columns);
   guesses->columns = scanner.guesses = new_guesses (scanner.n_columns);
@@ -144,7 +146,8 @@ take_sample (gpointer data, gpointer unused)
   for (guint i = 0; reader != NULL && i < sample->n_batches; i++)
     {
       pst_batch_reset (batch);
-      if (!reader->read (reader, batch, sample->cancellable, NULL) || batch->n_rows == 0)
+      if (!reader->read (reader, batch, sample->cancellable, NULL) || batch->n_rows == 0 ||
+          batch->flaws != NULL)
         break;
       add_batch (sample->guesses, batch, batch);
     }

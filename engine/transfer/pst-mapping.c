@@ -2,133 +2,166 @@
 
 #include "transfer/pst-mapping.h"
 
-#include "core/pst-calendar.h"
-#include "core/pst-cast.h"
-
 #include <glib/gi18n-lib.h>
 
-struct _PstColumnRule
+static PstCast
+make_cast (const PstMapping *mapping, PstType from, PstType to)
 {
-  PstSpelling spelling;
-  gboolean is_tentative; /* guessed from samples */
-  gboolean looked_empty; /* the samples held only NULLs, so any value is news */
-  gboolean must_be_finite;
-};
+  PstAllowances allowances = mapping->options->allowances;
+  gboolean allows_utc = (allowances & PST_ALLOW_UTC) != 0;
+
+  return (PstCast){ from, to, PST_SPELLING_ANY, (allowances & PST_ALLOW_ROUND) != 0, allows_utc, allows_utc };
+}
+
+static void
+set_wanted_type (PstMapping *mapping, guint index, PstType type)
+{
+  PstColumnRule *rule = &mapping->rules[index];
+  PstField *field = &mapping->target->fields[index];
+
+  rule->casts[0] = make_cast (mapping, mapping->source->fields[rule->source].type, type);
+  rule->casts[1] = make_cast (mapping, type, type);
+  rule->is_tentative = rule->looked_empty = FALSE;
+  if (pst_type_equal (field->type, type))
+    return;
+  g_free (field->source_type);
+  *field = (PstField){ .name = field->name, .type = type, .is_nullable = field->is_nullable };
+}
+
+static void
+add_column (PstMapping *mapping, guint source, const PstGuesses *guesses)
+{
+  guint index = mapping->target->n_fields;
+  PstField *field = pst_schema_add_copy (mapping->target, &mapping->source->fields[source]);
+  PstColumnRule *rule = &mapping->rules[index];
+
+  rule->source = source;
+  set_wanted_type (mapping, index,
+                   guesses != NULL ? pst_guess_get_type (&guesses->columns[source]) : field->type);
+  if (guesses == NULL)
+    return;
+  rule->casts[0].spelling = PST_SPELLING_CANONICAL;
+  rule->is_tentative = !guesses->saw_every_row;
+  rule->looked_empty = rule->is_tentative && !guesses->columns[source].has_values;
+}
+
+static gboolean
+find_column (const PstSchema *schema, const char *name, const char *option, guint *index, GError **error)
+{
+  gint found = pst_schema_find (schema, name);
+
+  *index = found;
+  return found >= 0 ||
+         pst_fail (error, PST_ERROR_USAGE, _("%s names \"%s\", but there is no such column"), option, name);
+}
+
+static gboolean
+select_columns (PstMapping *mapping, const PstGuesses *guesses, GError **error)
+{
+  const PstSchema *source = mapping->source;
+  char **names = mapping->options->columns;
+  guint index;
+
+  mapping->rules = g_new0 (PstColumnRule, names != NULL ? g_strv_length (names) : source->n_fields);
+  for (; names != NULL && *names != NULL; names++)
+    {
+      if (!find_column (source, *names, "--columns", &index, error))
+        return FALSE;
+      add_column (mapping, index, guesses);
+    }
+  for (index = 0; names == NULL && index < source->n_fields; index++)
+    if (index == 0 || mapping->options->keeps_reject_columns ||
+        (!g_str_equal (source->fields[index].name, PST_PLACE_COLUMN) &&
+         !g_str_equal (source->fields[index].name, PST_REASON_COLUMN)))
+      add_column (mapping, index, guesses);
+  return TRUE;
+}
+
+static gboolean
+refuse_cast (const PstMapping *mapping, guint index, const PstCast *cast, PstErrorCode code, GError **error)
+{
+  g_autofree char *from = pst_type_to_string (cast->from);
+  g_autofree char *to = pst_type_to_string (cast->to);
+
+  return pst_fail (error, code,
+                   _("Column \"%s\" is %s, which cannot become %s%s"),
+                      mapping->source->fields[mapping->rules[index].source].name, from, to,
+                      pst_type_is_moment (cast->from) && pst_type_is_moment (cast->to)
+                      ? _("; --allow utc takes times without a zone to be UTC")
+                      : "");
+}
 
 static gboolean
 state_type (PstMapping *mapping, const char *statement, GError **error)
 {
   const char *equals = strrchr (statement, '=');
   g_autofree char *name = equals != NULL ? g_strndup (statement, equals - statement) : NULL;
-  gboolean is_found = FALSE;
   PstType type;
+  guint index;
 
   if (equals == NULL)
     return pst_fail (error, PST_ERROR_USAGE, _("--type takes COLUMN=TYPE, not \"%s\""), statement);
-  if (!pst_type_parse (equals + 1, &type, error))
+  if (!pst_type_parse (equals + 1, &type, error) ||
+      !find_column (mapping->target, name, "--type", &index, error))
     return FALSE;
-
-  for (guint i = 0; i < mapping->target->n_fields; i++)
-    {
-      PstField *field = &mapping->target->fields[i];
-
-      if (!g_str_equal (field->name, name))
-        continue;
-      if (pst_cast_get_kind (mapping->source->fields[i].type, type) == PST_CAST_IMPOSSIBLE)
-        {
-          g_autofree char *from = pst_type_to_string (mapping->source->fields[i].type);
-
-          return pst_fail (error, PST_ERROR_USAGE,
-                           _("Column \"%s\" is %s, which cannot become %s"), name, from, equals + 1);
-        }
-      field->type = type;
-      mapping->rules[i] = (PstColumnRule){ .spelling = PST_SPELLING_ANY };
-      is_found = TRUE;
-    }
-  return is_found ||
-         pst_fail (error, PST_ERROR_USAGE, _("--type names \"%s\", but there is no such column"), name);
+  set_wanted_type (mapping, index, type);
+  return pst_cast_get_kind (&mapping->rules[index].casts[0]) != PST_CAST_IMPOSSIBLE ||
+         refuse_cast (mapping, index, &mapping->rules[index].casts[0], PST_ERROR_USAGE, error);
 }
 
-/* Readers of typed files find columns by name, so each needs one of its own. */
-static void
-make_names_unique (PstMapping *mapping)
+/* All are looked up among the old names, so that two columns can swap theirs. */
+static gboolean
+rename_columns (PstMapping *mapping, char **statements, GError **error)
 {
-  g_autoptr (GHashTable) uses = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (PstSchema) old = statements != NULL ? pst_schema_copy (mapping->target) : NULL;
 
-  for (guint i = 0; i < mapping->source->n_fields; i++)
-    g_hash_table_insert (uses, mapping->source->fields[i].name, GUINT_TO_POINTER (0));
-
-  for (guint i = 0; i < mapping->source->n_fields; i++)
+  for (; statements != NULL && *statements != NULL; statements++)
     {
-      char *name = mapping->source->fields[i].name;
-      char **new_name = &mapping->target->fields[i].name;
-      guint count = GPOINTER_TO_UINT (g_hash_table_lookup (uses, name)) + 1;
+      g_auto (GStrv) names = g_strsplit (*statements, "=", 2);
+      guint index;
 
-      if (count > 1 || *name == '\0')
-        {
-          for (count = *name != '\0' ? count : MAX (count, i + 1);; count++)
-            {
-              g_free (*new_name);
-              *new_name = *name != '\0' ? g_strdup_printf ("%s_%u", name, count)
-                                        : g_strdup_printf ("column%u", count);
-              if (!g_hash_table_contains (uses, *new_name))
-                break;
-            }
-          g_hash_table_insert (uses, *new_name, GUINT_TO_POINTER (1));
-          mapping->renamed[mapping->n_renamed++] = i;
-        }
-      g_hash_table_insert (uses, name, GUINT_TO_POINTER (count));
+      if (g_strv_length (names) != 2 || *names[1] == '\0' || !g_utf8_validate (names[1], -1, NULL))
+        return pst_fail (error, PST_ERROR_USAGE, _("--rename takes OLD=NEW, not \"%s\""), *statements);
+      if (!find_column (old, names[0], "--rename", &index, error))
+        return FALSE;
+      g_free (mapping->target->fields[index].name);
+      mapping->target->fields[index].name = g_strdup (names[1]);
     }
+  return TRUE;
 }
 
 static void
-adapt_to_format (PstMapping *mapping, const PstFormat *format)
+set_target (PstMapping *mapping, PstSchema *target)
 {
-  for (guint i = 0; i < mapping->target->n_fields; i++)
-    {
-      PstField *field = &mapping->target->fields[i];
-      PstColumnRule *rule = &mapping->rules[i];
-      PstTypeId id = field->type.id;
-
-      if (format->get_stored_type != NULL)
-        field->type = format->get_stored_type (field->type);
-      rule->must_be_finite = !format->is_text && rule->spelling == PST_SPELLING_ANY &&
-                             (id == PST_TYPE_DATE || id == PST_TYPE_TIMESTAMP || id == PST_TYPE_TIMESTAMP_TZ);
-      field->is_nullable |= rule->must_be_finite && mapping->infinity == PST_INFINITY_NULL;
-    }
+  pst_schema_unref (mapping->target);
+  mapping->target = target;
+  for (guint i = 0; i < target->n_fields; i++)
+    mapping->rules[i].limits =
+        (PstLimits){ &target->fields[i], mapping->options->allowances, mapping->options->infinity };
 }
 
 PstMapping *
-pst_mapping_new (PstSchema *source, const PstGuesses *guesses, const PstFormat *format,
-                 const PstMappingOptions *options, GError **error)
+pst_mapping_new (PstSchema *source, const PstGuesses *guesses, const PstMappingOptions *options,
+                 GError **error)
 {
+  static const PstMappingOptions none = { NULL };
   g_autoptr (PstMapping) mapping = g_new0 (PstMapping, 1);
 
-  mapping->source = pst_schema_ref (source);
-  mapping->target = pst_schema_copy (source);
-  mapping->renamed = g_new (guint, source->n_fields);
-  mapping->rules = g_new0 (PstColumnRule, source->n_fields);
-  mapping->infinity = options->infinity;
-
-  for (guint i = 0; i < source->n_fields; i++)
-    {
-      PstColumnRule *rule = &mapping->rules[i];
-
-      rule->spelling = guesses != NULL ? PST_SPELLING_CANONICAL : PST_SPELLING_ANY;
-      if (guesses == NULL)
-        continue;
-      mapping->target->fields[i].type = pst_guess_get_type (&guesses->columns[i]);
-      rule->is_tentative = !guesses->saw_every_row;
-      rule->looked_empty = rule->is_tentative && !guesses->columns[i].has_values;
-    }
-
-  if (format != NULL && !format->is_text)
-    make_names_unique (mapping);
+  options = options != NULL ? options : &none;
+  *mapping = (PstMapping){ pst_schema_ref (source), pst_schema_new (), .options = options };
+  mapping->target->engine = source->engine;
+  if (!select_columns (mapping, guesses, error))
+    return NULL;
   for (gsize i = 0; options->types != NULL && options->types[i] != NULL; i++)
     if (!state_type (mapping, options->types[i], error))
       return NULL;
-  if (format != NULL)
-    adapt_to_format (mapping, format);
+  if (!rename_columns (mapping, options->renames, error))
+    return NULL;
+
+  for (guint i = 0; i < mapping->target->n_fields; i++)
+    if (options->infinity == PST_INFINITY_NULL || (options->allowances & PST_ALLOW_ZERO_DATES) != 0)
+      mapping->target->fields[i].is_nullable |= pst_type_is_moment (mapping->target->fields[i].type);
+  set_target (mapping, pst_schema_ref (mapping->target));
   return g_steal_pointer (&mapping);
 }
 
@@ -137,83 +170,109 @@ pst_mapping_free (PstMapping *mapping)
 {
   pst_schema_unref (mapping->source);
   pst_schema_unref (mapping->target);
-  g_free (mapping->renamed);
   g_free (mapping->rules);
   g_free (mapping);
 }
 
-static inline gint64
-get_moment (gconstpointer values, gsize row, gboolean is_date)
+void
+pst_mapping_make_names_unique (PstMapping *mapping)
 {
-  return is_date ? ((const gint32 *) values)[row] : ((const gint64 *) values)[row];
-}
+  g_autoptr (GHashTable) uses = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  PstField *fields = mapping->target->fields;
 
-static inline gboolean
-is_infinite (gint64 moment, gboolean is_date)
-{
-  gint64 infinity = is_date ? PST_DATE_INFINITY : PST_TIMESTAMP_INFINITY;
+  for (guint i = 0; i < mapping->target->n_fields; i++)
+    g_hash_table_insert (uses, g_strdup (fields[i].name), GUINT_TO_POINTER (0));
 
-  return (moment == infinity) | (moment == -infinity);
-}
-
-G_ALWAYS_INLINE static inline gboolean
-has_infinity (gconstpointer values, gsize n_values, gboolean is_date)
-{
-  gboolean is_found = FALSE;
-
-  for (gsize i = 0; i < n_values; i++)
-    is_found |= is_infinite (get_moment (values, i, is_date), is_date);
-  return is_found;
-}
-
-static gint64
-get_extreme (PstType type, gboolean is_last)
-{
-  gint64 days = pst_days_from_civil ((PstCivilDate){ is_last ? 10000 : 1, 1, 1 });
-  PstInt128 units = days;
-
-  if (type.id != PST_TYPE_DATE)
-    units *= (PstInt128) PST_SECONDS_PER_DAY * pst_powers_of_ten[type.scale];
-  return (gint64) CLAMP (units - is_last, 1 - PST_TIMESTAMP_INFINITY, PST_TIMESTAMP_INFINITY - 1);
-}
-
-static gboolean
-make_finite (PstInfinity policy, PstType type, PstColumn *column, PstBatch *batch, guint64 *n_changed,
-             GError **error)
-{
-  gboolean is_date = type.id == PST_TYPE_DATE;
-  gsize width = is_date ? sizeof (gint32) : sizeof (gint64);
-  const PstDictionary *dictionary = column->dictionary;
-  gboolean checks_entries = dictionary != NULL && dictionary->n_values <= batch->n_rows;
-  PstColumn flat = checks_entries
-                       ? (PstColumn){ dictionary->values }
-                       : pst_column_flatten (column, pst_type_get_storage (type), batch->n_rows, batch);
-  gsize n_checked = checks_entries ? dictionary->n_values : batch->n_rows;
-
-  if (is_date ? !has_infinity (flat.values, n_checked, TRUE) : !has_infinity (flat.values, n_checked, FALSE))
-    return TRUE;
-
-  flat = pst_column_flatten (column, pst_type_get_storage (type), batch->n_rows, batch);
-  *column = (PstColumn){
-    .values = pst_batch_alloc (batch, batch->n_rows * width),
-    .validity = policy == PST_INFINITY_NULL ? pst_batch_alloc_validity (batch, batch->n_rows) : flat.validity,
-  };
-  for (guint row = 0; row < batch->n_rows; row++)
+  for (guint i = 0; i < mapping->target->n_fields; i++)
     {
-      gint64 moment = get_moment (flat.values, row, is_date);
-      gboolean is_replaced = is_infinite (moment, is_date);
+      char *name = g_strdup (fields[i].name);
+      guint count = GPOINTER_TO_UINT (g_hash_table_lookup (uses, name)) + 1;
 
-      if (is_replaced && policy == PST_INFINITY_REFUSE)
-        return pst_fail_at (
-            error, PST_ERROR_VALUE, row, PST_NOWHERE,
-            _("the target has no %s; choose a substitute with --infinity null or --infinity clamp, or keep it with --type COLUMN=text"),
-               moment > 0 ? "infinity" : "-infinity");
-      if (policy == PST_INFINITY_NULL && (is_replaced || !pst_column_is_valid (&flat, row)))
-        pst_validity_clear (column->validity, row);
-      if (is_replaced)
-        moment = policy == PST_INFINITY_NULL ? 0 : get_extreme (type, moment > 0);
-      memcpy ((guint8 *) column->values + row * width, &moment, width);
-      *n_changed += is_replaced;
+      mapping->rules[i].had_no_name = count > 1 || *name == '\0';
+      for (count = *name != '\0' ? count : MAX (count, i + 1); mapping->rules[i].had_no_name; count++)
+        {
+          g_free (fields[i].name);
+          fields[i].name =
+              *name != '\0' ? g_strdup_printf ("%s_%u", name, count) : g_strdup_printf ("column%u", count);
+          if (!g_hash_table_contains (uses, fields[i].name))
+            break;
+        }
+      g_hash_table_insert (uses, g_strdup (fields[i].name), GUINT_TO_POINTER (1));
+      g_hash_table_insert (uses, name, GUINT_TO_POINTER (count));
+    }
+}
+
+/* Types are never guessed from the word infinity. */
+static gboolean
+may_be_infinite (const PstColumnRule *rule)
+{
+  return pst_type_is_moment (rule->casts[1].to) &&
+         (rule->casts[0].spelling == PST_SPELLING_ANY || !pst_type_is_moment (rule->casts[0].to));
+}
+
+void
+pst_mapping_fit_format (PstMapping *mapping, const PstFormat *format)
+{
+  if (format->is_text)
+    {
+      for (guint i = 0; i < mapping->target->n_fields; i++)
+        mapping->target->fields[i].is_nullable = TRUE;
+      return;
+    }
+
+  pst_mapping_make_names_unique (mapping);
+  for (guint i = 0; i < mapping->target->n_fields; i++)
+    {
+      PstField *field = &mapping->target->fields[i];
+      PstColumnRule *rule = &mapping->rules[i];
+
+      if (format->get_stored_type != NULL)
+        rule->casts[1].to = field->type = format->get_stored_type (field->type);
+      rule->limits.checks_finite = may_be_infinite (rule);
+    }
+}
+
+static void
+choose_checks (PstColumnRule *rule, const PstSchema *source, const PstDialect *dialect)
+{
+  const PstField *from = &source->fields[rule->source];
+  const PstField *to = rule->limits.field;
+  gboolean is_same_type =
+      pst_type_equal (from->type, to->type) && pst_type_equal (from->type, rule->casts[0].to);
+  gboolean is_same_engine = g_strcmp0 (source->engine, dialect->name) == 0;
+
+  rule->limits.checks_finite = !dialect->has_infinity && may_be_infinite (rule);
+  rule->limits.checks_digits =
+      to->n_dropped_digits > (is_same_type && is_same_engine ? from->n_dropped_digits : 0);
+  rule->limits.checks_nul = !dialect->has_nul_in_text && !is_same_engine && to->type.id == PST_TYPE_TEXT &&
+                            (from->type.id == PST_TYPE_TEXT || from->type.id == PST_TYPE_JSON);
+  rule->limits.checks_length = to->max_length != 0 && pst_type_get_storage (to->type) == PST_STORAGE_VIEW;
+}
+
+gboolean
+pst_mapping_fit_table (PstMapping *mapping, const PstSchema *columns, const PstDialect *dialect,
+                       GError **error)
+{
+  PstSchema *target = pst_schema_new ();
+
+  target->engine = columns->engine;
+  for (guint i = 0; i < columns->n_fields; i++)
+    if (columns->fields[i].name != NULL)
+      {
+        mapping->rules[target->n_fields] = mapping->rules[i];
+        pst_schema_add_copy (target, &columns->fields[i]);
+      }
+  set_target (mapping, target);
+
+  for (guint i = 0; i < target->n_fields; i++)
+    {
+      PstColumnRule *rule = &mapping->rules[i];
+
+      rule->casts[1].to = target->fields[i].type;
+      rule->casts[1].may_drop_utc |= !dialect->has_zoned_types;
+      if (pst_cast_get_kind (&rule->casts[1]) == PST_CAST_IMPOSSIBLE)
+        return refuse_cast (mapping, i, &rule->casts[1], PST_ERROR_VALUE, error);
+      choose_checks (rule, mapping->source, dialect);
     }
   return TRUE;
 }
@@ -233,19 +292,19 @@ pst_mapping_convert (const PstMapping *mapping, guint index, const PstColumn *co
                      guint64 *n_changed, GError **error)
 {
   const PstColumnRule *rule = &mapping->rules[index];
-  PstType type = mapping->target->fields[index].type;
   PstColumn *result = &target->columns[index];
+  guint n_rows = target->n_rows;
   GError *refusal = NULL;
+  PstColumn wanted;
 
-  if ((!rule->looked_empty || check_empty (column, target->n_rows, &refusal)) &&
-      pst_cast_column (mapping->source->fields[index].type, type, rule->spelling, column, target->n_rows,
-                       target, result, &refusal) &&
-      (!rule->must_be_finite || make_finite (mapping->infinity, type, result, target, n_changed, &refusal)))
+  if ((rule->looked_empty && !check_empty (column, n_rows, &refusal)) ||
+      !pst_cast_column (&rule->casts[0], column, n_rows, target, &wanted, n_changed, &refusal))
+    refusal->code = rule->is_tentative ? PST_ERROR_MISFIT : refusal->code;
+  else if (pst_cast_column (&rule->casts[1], &wanted, n_rows, target, result, n_changed, &refusal) &&
+           pst_limits_apply (&rule->limits, result, n_rows, target, n_changed, &refusal))
     return TRUE;
 
-  pst_error_get_place (refusal)->column = index;
-  if (rule->is_tentative)
-    refusal->code = PST_ERROR_MISFIT;
+  pst_error_get_place (refusal)->column = rule->source;
   g_propagate_error (error, refusal);
   return FALSE;
 }

@@ -1,38 +1,48 @@
 #pragma once
 
+#include "connect/pst-dialect.h"
+#include "core/pst-cast.h"
 #include "core/pst-guess.h"
 #include "formats/pst-format.h"
+#include "transfer/pst-limits.h"
 
 G_BEGIN_DECLS
 
-/* What becomes of infinite dates and timestamps where the target has none. */
-typedef enum
-{
-  PST_INFINITY_REFUSE,
-  PST_INFINITY_NULL,
-  PST_INFINITY_CLAMP, /* the first or last moment of the years 1 to 9999 */
-} PstInfinity;
+/* What a reject file adds to each row. Such columns are not copied on. */
+#define PST_PLACE_COLUMN "_penstock_place"
+#define PST_REASON_COLUMN "_penstock_reason"
 
+/* The lists are NULL-terminated, or NULL, and use the source's names. */
 typedef struct
 {
-  char **types;        /* COLUMN=TYPE, NULL-terminated; or NULL */
+  char **columns; /* the only ones to copy, in this order */
+  char **renames; /* OLD=NEW */
+  char **types;   /* COLUMN=TYPE */
+  gboolean keeps_reject_columns;
   gboolean keeps_text; /* no types are inferred */
+  PstAllowances allowances;
   PstInfinity infinity;
 } PstMappingOptions;
 
-typedef struct _PstColumnRule PstColumnRule;
+/* A column goes to the type that was guessed or stated, from there to the target's, and is checked against
+ * its limits. */
+typedef struct
+{
+  guint source; /* the index of the column that it comes from */
+  PstCast casts[2];
+  PstLimits limits;
+  gboolean is_tentative; /* guessed from samples */
+  gboolean looked_empty; /* the samples held only NULLs, so any value is news */
+  gboolean had_no_name;  /* of its own */
+} PstColumnRule;
 
-/* How the source's columns become the target's. Threads share it. */
+/* How the source's columns become the target's. Once it is fitted, threads share it. */
 typedef struct
 {
   PstSchema *source;
   PstSchema *target;
-  guint *renamed; /* indices of the columns whose names had to change */
-  guint n_renamed;
-
-  /*< private >*/
-  PstColumnRule *rules;
-  PstInfinity infinity;
+  PstColumnRule *rules; /* one for each of the target's fields */
+  const PstMappingOptions *options;
 } PstMapping;
 
 typedef struct
@@ -41,13 +51,23 @@ typedef struct
   gboolean saw_every_row; /* otherwise a value that does not fit is PST_ERROR_MISFIT */
 } PstGuesses;
 
-/* Without @format, types stay as they are. @guesses is for a source without types, or NULL. */
-PstMapping *pst_mapping_new (PstSchema *source, const PstGuesses *guesses, const PstFormat *format,
-                             const PstMappingOptions *options, GError **error);
+/* The target starts as the columns that the user wants. @guesses is for a source
+ * without types, or NULL. @options outlives the mapping; NULL changes nothing. */
+PstMapping *pst_mapping_new (PstSchema *source, const PstGuesses *guesses, const PstMappingOptions *options,
+                             GError **error);
 void pst_mapping_free (PstMapping *mapping);
 
-/* Sets column @index of @target, whose n_rows is set, from @column. The result
- * may point into both. Adds the values that it replaced to *@n_changed. */
+/* Renames columns whose names are empty or repeated. */
+void pst_mapping_make_names_unique (PstMapping *mapping);
+
+/* One of these settles the target. @columns has a field for each that was wanted; one without a name is left
+ * out. */
+void pst_mapping_fit_format (PstMapping *mapping, const PstFormat *format);
+gboolean pst_mapping_fit_table (PstMapping *mapping, const PstSchema *columns, const PstDialect *dialect,
+                                GError **error);
+
+/* Converts @column, which is the source's, to column @index of @target, whose n_rows
+ * is set. The result may point into both. An error has the source's column. */
 gboolean pst_mapping_convert (const PstMapping *mapping, guint index, const PstColumn *column,
                               PstBatch *target, guint64 *n_changed, GError **error);
 

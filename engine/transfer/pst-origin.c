@@ -19,9 +19,9 @@ connect_origin (PstOrigin *self, const PstConnector *connector, GCancellable *ca
           endpoint->address, &(PstConnectOptions){ endpoint->password }, cancellable, error);
       return self->database != NULL;
     }
-  if (endpoint->table != NULL || endpoint->query != NULL)
+  if (endpoint->table != NULL || endpoint->query != NULL || endpoint->where != NULL)
     return pst_fail (error, PST_ERROR_USAGE,
-                     _("--table and --query are for a database, and the source is a file"));
+                     _("--table, --query and --where are for a database, and the source is a file"));
   self->files = pst_file_set_open (connector, endpoint->address, cancellable, error);
   return self->files != NULL;
 }
@@ -47,14 +47,18 @@ pst_origin_free (PstOrigin *self)
 }
 
 PstSource *
-pst_origin_open_source (PstOrigin *self, gboolean needs_types, GCancellable *cancellable, GError **error)
+pst_origin_open_source (PstOrigin *self, const PstSelection *wishes, gboolean is_read_twice,
+                        GCancellable *cancellable, GError **error)
 {
-  PstSelection selection = { .table = self->endpoint->table,
-                             .query = self->endpoint->query,
-                             .target_is_text = !needs_types };
+  PstSelection selection = *wishes;
+
+  selection.table = self->endpoint->table;
+  selection.query = self->endpoint->query;
+  selection.where = wishes->where != NULL ? wishes->where : self->endpoint->where;
+  selection.is_quiet = self->endpoint->is_quiet;
 
   if (self->files != NULL)
-    return pst_file_source_new (self->files, self->endpoint, needs_types, cancellable, error);
+    return pst_file_source_new (self->files, self->endpoint, is_read_twice, cancellable, error);
   if (selection.table != NULL || selection.query != NULL)
     return pst_database_open_source (self->database, &selection, cancellable, error);
   g_set_error_literal (

@@ -18,9 +18,9 @@ PstOrigin *pst_origin_open (const PstConnector *const *connectors, const PstEndp
                             GCancellable *cancellable, GError **error);
 void pst_origin_free (PstOrigin *origin);
 
-/* With @needs_types the source may be read more than once, to find them. */
-PstSource *pst_origin_open_source (PstOrigin *origin, gboolean needs_types, GCancellable *cancellable,
-                                   GError **error);
+/* The endpoint fills in what @wishes leaves NULL. With @is_read_twice, a pipe is spooled. */
+PstSource *pst_origin_open_source (PstOrigin *origin, const PstSelection *wishes, gboolean is_read_twice,
+                                   GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstOrigin, pst_origin_free)
 

@@ -8,8 +8,8 @@ G_BEGIN_DECLS
 typedef struct
 {
   PstBatch *rows;      /* in the target's columns, with size_bytes; NULL if the parcel is a refusal */
-  PstBatch *originals; /* the same rows as the source gave them */
-  GError *refusal;     /* why its one row was diverted */
+  PstBatch *originals; /* the same rows as the source gave them; holds the memory of both */
+  GError *refusal;     /* why its one row was diverted, with the source's column */
 
   guint unit;
   guint64 first_row; /* in the unit, from 0 */

@@ -84,9 +84,8 @@ group_parts (PstPlan *plan, guint64 span_bytes)
 }
 
 static void
-limit_row_groups (PstPlan *plan, const PstSourceInfo *info, gsize group_input_bytes)
+limit_row_groups (PstPlan *plan, const PstSourceInfo *info, guint max_lanes, gsize group_input_bytes)
 {
-  guint n_columns = info->schema->n_fields;
 
   if (plan->span_ends->len > 1)
     {
@@ -99,7 +98,7 @@ limit_row_groups (PstPlan *plan, const PstSourceInfo *info, gsize group_input_by
   plan->segment_rows = GROUP_ROWS;
   plan->segment_input_bytes = is_wide (info, group_input_bytes) ? G_MAXSIZE : group_input_bytes;
   plan->segment_held_bytes = plan->budget.segment_bytes;
-  plan->n_lanes = CLAMP (n_columns / COLUMNS_PER_LANE, MIN (2 * plan->n_workers - 1, n_columns), MAX_LANES);
+  plan->n_lanes = CLAMP (max_lanes / COLUMNS_PER_LANE, MIN (2 * plan->n_workers - 1, max_lanes), MAX_LANES);
 }
 
 static PstPlan *
@@ -119,6 +118,8 @@ plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
   /* While some workers wait for storage, the extra ones keep the processors busy. */
   plan->n_workers = info->is_remote ? 2 * budget->n_jobs : budget->n_jobs;
   plan->max_readers = info->max_readers != 0 ? MIN (info->max_readers, plan->n_workers) : plan->n_workers;
+  if (budget->max_connections != 0)
+    plan->max_readers = MIN (plan->max_readers, budget->max_connections);
   plan->max_readers = pst_source_reserve_readers (source, plan->max_readers, cancellable);
 
   batch_bytes = MIN (batch_bytes, budget->ring_bytes / (8 * (gsize) plan->n_workers));
@@ -148,7 +149,7 @@ pst_plan_new (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
       guint64 n_groups =
           has_estimates (info) ? count_row_groups (info, plan->n_workers, group_input_bytes) : 0;
 
-      is_one_span = n_groups < 2 || is_wide (info, group_input_bytes);
+      is_one_span = n_groups < 2 || (shape->max_lanes > 1 && is_wide (info, group_input_bytes));
       if (!is_one_span)
         part_bytes = divide_up (info->size_bytes, n_groups);
     }
@@ -161,7 +162,7 @@ pst_plan_new (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
   plan->segment_input_bytes = shape->segment_bytes;
   plan->segment_held_bytes = G_MAXSIZE;
   if (shape->is_columnar)
-    limit_row_groups (plan, info, group_input_bytes);
+    limit_row_groups (plan, info, shape->max_lanes, group_input_bytes);
   /* Files end between segments. */
   if (shape->file_bytes != 0)
     plan->segment_input_bytes = MIN (plan->segment_input_bytes, shape->file_bytes / 2);

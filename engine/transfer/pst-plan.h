@@ -9,6 +9,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   gboolean is_columnar;
+  guint max_lanes;       /* the target's columns, or 1 if rows have to be converted whole */
   gsize segment_bytes;   /* PstEncoder's, if it is not columnar */
   guint64 rows_per_file; /* 0 for no limit */
   guint64 file_bytes;    /* 0 for no limit */

@@ -38,7 +38,8 @@ read_part (PstPreview *self, PstSource *source, const PstPart *part, guint *n_wa
   g_autoptr (PstBatch) batch = pst_batch_new (schema->n_fields);
   guint64 n_read = 0;
 
-  while (reader != NULL && reader->read (reader, batch, cancellable, error))
+  while (reader != NULL && reader->read (reader, batch, cancellable, error) &&
+         pst_batch_check_flaws (batch, *n_wanted, error))
     {
       guint n_rows = MIN (batch->n_rows, *n_wanted);
 
@@ -122,7 +123,17 @@ pst_preview_new (const PstConnector *const *connectors, const PstEndpoint *endpo
       self->tables = pst_database_list_tables (origin->database, cancellable, error);
       return self->tables != NULL ? g_steal_pointer (&self) : NULL;
     }
-  source = pst_origin_open_source (origin, TRUE, cancellable, error);
+  if (origin->database != NULL && endpoint->table != NULL)
+    {
+      g_autoptr (PstTable) table =
+          pst_database_describe_table (origin->database, endpoint->table, cancellable, error);
+
+      if (table == NULL)
+        return NULL;
+      self->keys = g_ptr_array_ref (table->keys);
+      self->has_primary_key = table->has_primary_key;
+    }
+  source = pst_origin_open_source (origin, &(PstSelection){ NULL }, TRUE, cancellable, error);
   return source != NULL && preview_source (self, source, max_rows, cancellable, error)
              ? g_steal_pointer (&self)
              : NULL;
@@ -133,6 +144,7 @@ pst_preview_free (PstPreview *self)
 {
   g_clear_pointer (&self->tables, g_ptr_array_unref);
   g_clear_pointer (&self->schema, pst_schema_unref);
+  g_clear_pointer (&self->keys, g_ptr_array_unref);
   g_clear_pointer (&self->cells, g_ptr_array_unref);
   g_free (self);
 }

@@ -11,8 +11,10 @@ typedef struct
   GPtrArray *tables; /* of PstTableEntry; NULL for the other kind */
 
   PstSchema *schema; /* with the types that a copy would start from */
-  GPtrArray *cells;  /* row after row, each a GBytes of text, or NULL */
-  guint64 n_rows;    /* in the whole source: an estimate, or PST_UNKNOWN_SIZE */
+  GPtrArray *keys;   /* as in PstTable; NULL unless it is a database's table */
+  gboolean has_primary_key;
+  GPtrArray *cells; /* row after row, each a GBytes of text, or NULL */
+  guint64 n_rows;   /* in the whole source: an estimate, or PST_UNKNOWN_SIZE */
 } PstPreview;
 
 PstPreview *pst_preview_new (const PstConnector *const *connectors, const PstEndpoint *endpoint,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connect/pst-connector.h"
+#include "transfer/pst-endpoint.h"
 #include "transfer/pst-mapping.h"
 #include "transfer/pst-parcel.h"
 #include "transfer/pst-progress.h"
@@ -10,6 +10,25 @@ G_BEGIN_DECLS
 /* What becomes of a bad row: it goes to the reject file, or fails the copy.
  * Any thread may call these. Each row that is diverted counts in rows_skipped. */
 typedef struct _PstRejects PstRejects;
+
+typedef struct
+{
+  const char *address; /* of the reject file, or NULL */
+  guint64 limit;       /* G_MAXUINT64: stop once they are over a thousand and most of the rows */
+} PstRejectOptions;
+
+/* Borrows its arguments. The file is replaced only when it is published. */
+PstRejects *pst_rejects_new (const PstConnector *const *connectors, const PstRejectOptions *options,
+                             PstSource *source, const PstMapping *mapping, PstProgress *progress,
+                             GCancellable *cancellable, GError **error);
+void pst_rejects_free (PstRejects *rejects);
+gboolean pst_rejects_publish (PstRejects *rejects, GCancellable *cancellable, GError **error);
+
+/* Whether the limit has stopped the copy. */
+gboolean pst_rejects_are_too_many (PstRejects *rejects);
+
+/* Diverts a parcel that is a refusal. */
+gboolean pst_rejects_add_refusal (PstRejects *rejects, const PstParcel *parcel, GError **error);
 
 /* Whether there is a reject file. If not, the first bad row is the end. */
 gboolean pst_rejects_are_kept (const PstRejects *rejects);
@@ -24,5 +43,7 @@ gboolean pst_rejects_add (PstRejects *rejects, const PstParcel *parcel, guint ro
  * text of each of the mapping's target columns, or NULL, and @source_row counts from 0. */
 gboolean pst_rejects_add_staged (PstRejects *rejects, const char *const *cells, guint unit,
                                  guint64 source_row, const GError *cause, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstRejects, pst_rejects_free)
 
 G_END_DECLS

@@ -55,7 +55,10 @@ get_open_segment (Ring *ring, Span *span)
 
   segment = g_malloc0 (sizeof (Segment) + ring->plan->n_lanes * sizeof (Lane));
   segment->span = span;
-  segment->encoding = ring->job->encoder->begin_segment (ring->job->encoder);
+  segment->encoding =
+      ring->job->encoder != NULL ? ring->job->encoder->begin_segment (ring->job->encoder) : NULL;
+  segment->parcel_parts = g_ptr_array_new ();
+  segment->delivery.parcels = g_ptr_array_new ();
   segment->slices = g_array_new (FALSE, FALSE, sizeof (Slice));
   segment->n_unflushed = ring->plan->n_lanes;
   segment->delivery.encoded.pieces = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
@@ -74,6 +77,10 @@ pst_ring_free_segment (Ring *ring, Segment *segment)
 
   ring->waiting_bytes -= segment->delivery.size_bytes;
   g_clear_pointer (&segment->encoding, pst_segment_free);
+  for (guint i = 0; i < segment->delivery.parcels->len; i++)
+    g_clear_pointer ((PstParcel **) &segment->delivery.parcels->pdata[i], pst_parcel_free);
+  g_ptr_array_unref (segment->delivery.parcels);
+  g_ptr_array_unref (segment->parcel_parts);
   g_array_unref (segment->slices);
   g_ptr_array_unref (segment->delivery.encoded.pieces);
   g_clear_pointer (&segment->delivery.encoded.summary, g_bytes_unref);
@@ -97,11 +104,12 @@ route_load (Ring *ring, Span *span, Load *load)
       load->n_users += plan->n_lanes;
       segment->n_unencoded += plan->n_lanes;
       segment->input_bytes += batch->size_bytes * slice.n_rows / batch->n_rows;
-      segment->delivery.n_rows += slice.n_rows;
+      segment->n_routed_rows += slice.n_rows;
       segment->delivery.ends_file = slice.n_rows == room;
-      segment->is_closed = segment->delivery.ends_file || segment->delivery.n_rows >= plan->segment_rows ||
-                           segment->input_bytes >= plan->segment_input_bytes ||
-                           segment->encoding->held_bytes >= plan->segment_held_bytes;
+      segment->is_closed =
+          segment->delivery.ends_file || segment->n_routed_rows >= plan->segment_rows ||
+          segment->input_bytes >= plan->segment_input_bytes ||
+          (segment->encoding != NULL && segment->encoding->held_bytes >= plan->segment_held_bytes);
       span->n_rows += slice.n_rows;
       row += slice.n_rows;
     }
@@ -172,13 +180,21 @@ confirm_start (Part *part)
   return TRUE;
 }
 
+static guint64
+get_fault_row (const Fault *fault)
+{
+  const PstPlace *place = pst_error_get_place (fault->error);
+
+  return fault->first_row + (place != NULL && place->row != PST_NOWHERE ? place->row : 0);
+}
+
 void
 pst_ring_add_fault (Span *span, Fault fault)
 {
   Fault *known = &span->fault;
 
-  if (known->error != NULL &&
-      (known->part < fault.part || (known->part == fault.part && known->first_row <= fault.first_row)))
+  if (known->error != NULL && (known->part < fault.part || (known->part == fault.part &&
+                                                            get_fault_row (known) <= get_fault_row (&fault))))
     {
       g_error_free (fault.error);
       return;
@@ -222,20 +238,27 @@ route_span (Ring *ring, Span *span)
     last->is_closed = TRUE;
 }
 
+void
+pst_ring_number_parts (Ring *ring, const Part *part)
+{
+  for (; ring->numbered < part; ring->numbered++)
+    {
+      const Part *last = ring->numbered;
+      Part *next = ring->numbered + 1;
+
+      next->n_rows_before = next->spec.unit == last->spec.unit ? last->n_rows_before + last->n_rows : 0;
+      next->n_lines_before = next->spec.unit == last->spec.unit ? last->n_lines_before + last->n_lines : 0;
+    }
+}
+
 static void
 report_fault (Ring *ring, Fault *fault)
 {
-  guint unit = fault->part->spec.unit;
-  guint64 n_rows = fault->first_row;
-  guint64 n_lines = 0;
+  const Part *part = fault->part;
 
-  for (const Part *part = ring->parts; part < fault->part; part++)
-    if (part->spec.unit == unit)
-      {
-        n_rows += part->n_rows;
-        n_lines += part->n_lines;
-      }
-  pst_error_add_place (&fault->error, ring->job->source, unit, n_rows, n_lines);
+  pst_ring_number_parts (ring, part);
+  pst_error_add_place (&fault->error, ring->job->source, part->spec.unit,
+                       part->n_rows_before + fault->first_row, part->n_lines_before);
   pst_ring_fail (ring, g_steal_pointer (&fault->error));
 }
 

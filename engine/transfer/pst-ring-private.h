@@ -27,6 +27,10 @@ typedef struct
   guint64 n_lines;
   guint64 found_start;
   guint64 found_end;
+
+  /* In earlier parts of its unit; see pst_ring_number_parts(). */
+  guint64 n_rows_before;
+  guint64 n_lines_before;
 } Part;
 
 /* A batch in the ring. */
@@ -48,6 +52,7 @@ typedef struct
 typedef struct
 {
   guint next_slice;
+  guint64 n_good; /* rows encoded */
   gboolean is_busy;
   gboolean is_flushed;
 } Lane;
@@ -55,7 +60,10 @@ typedef struct
 typedef struct
 {
   Span *span;
-  PstSegment *encoding; /* NULL once sealed */
+  PstSegment *encoding; /* NULL without an encoder, and once sealed */
+  gboolean is_sealed;
+  GPtrArray *parcel_parts; /* the Part of each of the delivery's parcels */
+  guint64 n_routed_rows;
   GArray *slices;
   gsize input_bytes;
   guint n_unencoded; /* slices times lanes */
@@ -100,6 +108,7 @@ typedef struct
   GError *error;
 
   Part *parts;
+  Part *numbered; /* the last that knows what came before it */
   Span *spans;
   Span *oldest; /* not yet wholly delivered */
   Span *fresh;  /* the first that no worker has touched */
@@ -132,7 +141,7 @@ typedef struct
 static inline gboolean
 pst_segment_is_sealed (const Segment *segment)
 {
-  return segment != NULL && segment->encoding == NULL;
+  return segment != NULL && segment->is_sealed;
 }
 
 /* What the worker with this @index should do after @last. Changes nothing. */
@@ -143,6 +152,9 @@ void pst_ring_add_batch (Ring *ring, Part *part, PstBatch *batch);
 void pst_ring_release_load (Ring *ring, Load *load);
 void pst_ring_free_segment (Ring *ring, Segment *segment);
 void pst_ring_close_reader (Ring *ring, Part *part);
+
+/* Every part before @part is done and confirmed. */
+void pst_ring_number_parts (Ring *ring, const Part *part);
 
 /* Takes @fault's error, and keeps the earlier of two. */
 void pst_ring_add_fault (Span *span, Fault fault);

@@ -1,6 +1,8 @@
 #include "config.h"
 
+#include "connect/pst-cancel.h"
 #include "transfer/pst-ring-private.h"
+#include "transfer/pst-sieve.h"
 
 /* A lane that is behind catches up this far at once, while its dictionaries are in cache. */
 #define MAX_SLICES_PER_TASK 4
@@ -10,8 +12,7 @@ typedef struct
   Ring *ring;
   guint index;
   GThread *thread;
-  PstBatch *converted;
-  PstBatch *scratch;
+  PstSieve sieve;
 } Worker;
 
 /* Releases the mutex for a task that has been marked as taken. Sleeping workers
@@ -90,41 +91,24 @@ read_batch (Ring *ring, const Task *task)
     part->error = error;
 }
 
-static gboolean
-encode_slice (Worker *worker, PstSegment *encoding, const Slice *slice, guint first_column, guint n_columns,
-              guint64 *n_changed, GError **error)
-{
-  const PstMapping *mapping = worker->ring->job->mapping;
-  const PstBatch *batch = slice->load->batch;
-  PstBatch *converted = worker->converted;
-  gboolean succeeded = TRUE;
-
-  converted->n_rows = slice->n_rows;
-  converted->size_bytes = batch->size_bytes * slice->n_rows / batch->n_rows;
-  for (guint i = first_column; succeeded && i < first_column + n_columns; i++)
-    {
-      PstColumn column =
-          pst_column_slice (&batch->columns[i], pst_type_get_storage (mapping->source->fields[i].type),
-                            slice->first_row, slice->n_rows, converted);
-
-      succeeded = pst_mapping_convert (mapping, i, &column, converted, n_changed, error);
-    }
-  succeeded =
-      succeeded && encoding->encode (encoding, converted, first_column, n_columns, worker->scratch, error);
-  pst_batch_reset (worker->scratch);
-  pst_batch_reset (converted);
-  return succeeded;
-}
-
+/* Only a segment with a single lane gets parcels, so they need no lock. */
 static Fault
-place_fault (GError *error, const Slice *slice)
+encode_slice (Worker *worker, Segment *segment, const Slice *slice, guint first_column, guint n_columns)
 {
-  PstPlace *place = pst_error_get_place (error);
+  GPtrArray *parcels = segment->delivery.parcels;
   const Load *load = slice->load;
+  Fault fault = { NULL, load->part, load->first_row };
 
-  if (place != NULL && place->row != PST_NOWHERE && load->batch->lines != NULL)
-    place->line = load->batch->lines[slice->first_row + place->row];
-  return (Fault){ error, load->part, load->first_row + slice->first_row };
+  worker->sieve.segment = segment->encoding;
+  worker->sieve.parcels = parcels;
+  pst_sieve_pass (&worker->sieve, load->batch, slice->first_row, slice->n_rows, first_column, n_columns,
+                  &fault.error);
+  while (segment->parcel_parts->len < parcels->len)
+    {
+      ((PstParcel *) parcels->pdata[segment->parcel_parts->len])->first_row += load->first_row;
+      g_ptr_array_add (segment->parcel_parts, load->part);
+    }
+  return fault;
 }
 
 static void
@@ -132,16 +116,19 @@ seal_segment (Ring *ring, Segment *segment)
 {
   PstEncoded *encoded = &segment->delivery.encoded;
   PstSegment *encoding = segment->encoding;
-  gsize size_bytes = 0;
+  gsize size_bytes = encoding != NULL ? 0 : segment->input_bytes;
 
   begin_unlocked (ring);
-  encoding->seal (encoding, encoded);
-  pst_segment_free (encoding);
+  if (encoding != NULL && segment->delivery.n_rows > 0)
+    encoding->seal (encoding, encoded);
+  if (encoding != NULL)
+    pst_segment_free (encoding);
   for (guint i = 0; i < encoded->pieces->len; i++)
     size_bytes += g_bytes_get_size (encoded->pieces->pdata[i]);
   g_mutex_lock (&ring->mutex);
 
   segment->encoding = NULL;
+  segment->is_sealed = TRUE;
   segment->delivery.size_bytes = size_bytes;
   ring->waiting_bytes += size_bytes;
 }
@@ -152,29 +139,29 @@ encode_lane (Worker *worker, const Task *task)
   Ring *ring = worker->ring;
   Segment *segment = task->segment;
   Lane *lane = &segment->lanes[task->lane];
-  guint n_fields = ring->job->mapping->source->n_fields;
+  guint n_fields = ring->job->mapping->target->n_fields;
   guint first_column = n_fields * task->lane / ring->plan->n_lanes;
   guint n_columns = n_fields * (task->lane + 1) / ring->plan->n_lanes - first_column;
   guint n_slices = MIN (segment->slices->len - lane->next_slice, MAX_SLICES_PER_TASK);
   gboolean flushes = segment->is_closed && lane->next_slice + n_slices == segment->slices->len;
+  guint64 n_good_before = lane->n_good;
   Slice slices[MAX_SLICES_PER_TASK];
   Fault fault = { NULL };
-  guint64 n_changed = 0;
   GError *error = NULL;
 
   for (guint i = 0; i < n_slices; i++)
     slices[i] = g_array_index (segment->slices, Slice, lane->next_slice + i);
   lane->is_busy = TRUE;
+  worker->sieve.n_good = worker->sieve.n_changed = 0;
 
   /* A lane that has failed only lets go of its slices. */
   if (!lane->is_flushed)
     {
       begin_unlocked (ring);
       for (guint i = 0; i < n_slices && fault.error == NULL; i++)
-        if (!encode_slice (worker, segment->encoding, &slices[i], first_column, n_columns, &n_changed,
-                           &error))
-          fault = place_fault (g_steal_pointer (&error), &slices[i]);
-      if (flushes && fault.error == NULL)
+        fault = encode_slice (worker, segment, &slices[i], first_column, n_columns);
+      if (flushes && fault.error == NULL && segment->encoding != NULL &&
+          n_good_before + worker->sieve.n_good > 0)
         segment->encoding->flush (segment->encoding, first_column, n_columns, &error);
       g_mutex_lock (&ring->mutex);
     }
@@ -185,7 +172,8 @@ encode_lane (Worker *worker, const Task *task)
   lane->is_busy = FALSE;
   lane->is_flushed |= flushes || fault.error != NULL;
   segment->n_unencoded -= n_slices;
-  segment->n_changed += n_changed;
+  segment->n_changed += worker->sieve.n_changed;
+  segment->delivery.n_rows = lane->n_good += worker->sieve.n_good;
 
   if (fault.error != NULL)
     pst_ring_add_fault (task->span, fault);
@@ -195,15 +183,42 @@ encode_lane (Worker *worker, const Task *task)
     seal_segment (ring, segment);
 }
 
+static gboolean
+divert_refusals (const PstRingJob *job, GPtrArray *parcels, GError **error)
+{
+  for (guint i = 0; i < parcels->len; i++)
+    if (((PstParcel *) parcels->pdata[i])->refusal != NULL)
+      {
+        g_autoptr (PstParcel) parcel = g_steal_pointer (&parcels->pdata[i]);
+
+        if (!job->ignores_bad_rows && !pst_rejects_add_refusal (job->rejects, parcel, error))
+          return FALSE;
+      }
+  return TRUE;
+}
+
 static void
 deliver_segment (Ring *ring, const Task *task)
 {
   Segment *segment = task->segment;
+  PstDelivery *delivery = &segment->delivery;
   GError *error = NULL;
+
+  for (guint i = 0; i < delivery->parcels->len; i++)
+    {
+      const Part *part = segment->parcel_parts->pdata[i];
+      PstParcel *parcel = delivery->parcels->pdata[i];
+
+      pst_ring_number_parts (ring, part);
+      parcel->unit = part->spec.unit;
+      parcel->first_row += part->n_rows_before;
+      parcel->n_lines = part->n_lines_before;
+    }
 
   ring->is_delivering = TRUE;
   begin_unlocked (ring);
-  ring->job->deliver (&segment->delivery, ring->job->receiver, ring->cancellable, &error);
+  if (divert_refusals (ring->job, delivery->parcels, &error) && delivery->n_rows > 0)
+    ring->job->deliver (delivery, ring->job->receiver, ring->cancellable, &error);
   g_mutex_lock (&ring->mutex);
   ring->is_delivering = FALSE;
 
@@ -246,8 +261,9 @@ work (gpointer data)
   Task task = { TASK_NONE };
   GError *error = NULL;
 
-  worker->converted = pst_batch_new (ring->job->mapping->target->n_fields);
-  worker->scratch = pst_batch_new (0);
+  pst_sieve_init (&worker->sieve, ring->job->mapping,
+                  ring->job->ignores_bad_rows ||
+                      (ring->job->rejects != NULL && pst_rejects_are_kept (ring->job->rejects)));
 
   g_mutex_lock (&ring->mutex);
   while (ring->error == NULL && ring->oldest < ring->end)
@@ -266,8 +282,7 @@ work (gpointer data)
     }
   g_mutex_unlock (&ring->mutex);
 
-  pst_batch_free (worker->converted);
-  pst_batch_free (worker->scratch);
+  pst_sieve_clear (&worker->sieve);
   return NULL;
 }
 
@@ -276,7 +291,7 @@ lay_out_spans (Ring *ring)
 {
   const GArray *parts = ring->plan->parts;
   const GArray *ends = ring->plan->span_ends;
-  Part *first = ring->parts = g_new0 (Part, parts->len + 1);
+  Part *first = ring->numbered = ring->parts = g_new0 (Part, parts->len + 1);
 
   for (guint i = 0; i < parts->len; i++)
     ring->parts[i].spec = g_array_index (parts, PstPart, i);
@@ -293,12 +308,6 @@ lay_out_spans (Ring *ring)
     pst_ring_advance (ring, ring->spans);
 }
 
-static void
-forward_cancellation (GCancellable *outer, gpointer inner)
-{
-  g_cancellable_cancel (inner);
-}
-
 gboolean
 pst_ring_run (const PstRingJob *job, GCancellable *cancellable, GError **error)
 {
@@ -306,9 +315,7 @@ pst_ring_run (const PstRingJob *job, GCancellable *cancellable, GError **error)
   g_autoptr (GPtrArray) spares = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_batch_free);
   g_autofree Worker *workers = g_new0 (Worker, job->plan->n_workers);
   Ring ring = { .job = job, .plan = job->plan, .cancellable = inner, .spare_batches = spares };
-  gulong handler = cancellable != NULL
-                       ? g_cancellable_connect (cancellable, G_CALLBACK (forward_cancellation), inner, NULL)
-                       : 0;
+  gulong handler = pst_cancellable_link (cancellable, inner);
 
   g_mutex_init (&ring.mutex);
   g_cond_init (&ring.work_is_ready);

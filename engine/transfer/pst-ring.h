@@ -2,7 +2,7 @@
 
 #include "transfer/pst-mapping.h"
 #include "transfer/pst-plan.h"
-#include "transfer/pst-progress.h"
+#include "transfer/pst-rejects.h"
 
 G_BEGIN_DECLS
 
@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   PstEncoded encoded;
+  GPtrArray *parcels; /* instead, without an encoder; these may be taken too, and some are NULL */
   guint64 n_rows;
   gsize size_bytes; /* of the pieces */
   guint part;       /* the first of its span */
@@ -22,17 +23,20 @@ typedef struct
   PstSource *source;
   const PstPlan *plan;
   const PstMapping *mapping;
-  PstEncoder *encoder;
+  PstEncoder *encoder; /* NULL to have the rows delivered as they are */
   PstProgress *progress;
 
   /* Gets the segments in row order, one at a time, on any worker's thread. It may block. */
   gboolean (*deliver) (PstDelivery *delivery, gpointer receiver, GCancellable *cancellable, GError **error);
   gpointer receiver;
+
+  PstRejects *rejects; /* gets the bad rows, if it keeps them; may be NULL */
+  gboolean ignores_bad_rows;
 } PstRingJob;
 
 /* Reads, converts, encodes and delivers every row, on this thread and the
- * plan's other workers. Of several faults in the data it reports the first
- * batch's, with its file or table, line or row, and column. */
+ * plan's other workers. Of several faults in the data it reports the first,
+ * with its file or table, line or row, and column. */
 gboolean pst_ring_run (const PstRingJob *job, GCancellable *cancellable, GError **error);
 
 G_END_DECLS

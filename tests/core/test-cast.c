@@ -3,7 +3,12 @@
 #include "core/pst-cast.h"
 
 /* Makes a value of one type from text, casts it to another, and prints that. NULL means refused. */
-static const char *const cases[][4] = {
+static const char *const exact_cases[][4] = {
+  { "boolean", "true", "int8", "1" },
+  { "boolean", "true", "decimal(2,2)", NULL },
+  { "int32", "-99", "decimal(4,2)", "-99.00" },
+  { "int32", "100", "decimal(4,2)", NULL },
+  { "int64", "-9223372036854775808", "decimal(38,10)", "-9223372036854775808.0000000000" },
   { "int64", "2147483647", "int32", "2147483647" },
   { "int64", "2147483648", "int32", NULL },
   { "uint32", "4000000000", "int64", "4000000000" },
@@ -29,6 +34,17 @@ static const char *const cases[][4] = {
   { "text", "00ff", "binary", NULL },
 };
 
+static const char *const rounded_cases[][4] = {
+  { "decimal(5,3)", "-1.005", "decimal(5,2)", "-1.01" },
+  { "decimal(5,3)", "99.999", "decimal(4,2)", NULL },
+  { "text", "0.66666666666666666666666666666666666666666666", "decimal(5,4)", "0.6667" },
+  { "text", "1e-45", "int8", "0" },
+  { "int64", "9007199254740993", "float64", "9007199254740992.0" },
+  { "float64", "1e300", "float32", NULL },
+  { "text", "9999-12-31 23:59:59.9999999", "timestamp", "9999-12-31 23:59:59.999999" },
+  { "timestamp", "1969-12-31 23:59:59", "date", "1969-12-31" },
+};
+
 static PstType
 type_named (const char *name)
 {
@@ -39,9 +55,9 @@ type_named (const char *name)
 }
 
 static void
-test_values (void)
+check_cases (const char *const (*cases)[4], gsize n_cases, gboolean may_round)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+  for (gsize i = 0; i < n_cases; i++)
     {
       g_autoptr (PstBatch) memory = pst_batch_new (0);
       g_autoptr (GError) error = NULL;
@@ -53,18 +69,23 @@ test_values (void)
                            { memcpy (pst_batch_alloc (memory, length), cases[i][1], length), length } };
       PstColumn input = { views, &(guint64){ 2 } };
       PstColumn source, target, printed;
+      guint64 n_changed = 0;
 
       g_test_message ("%s to %s", cases[i][1], cases[i][2]);
-      g_assert_true (pst_cast_column (text, from, PST_SPELLING_ANY, &input, 2, memory, &source, NULL));
-      if (!pst_cast_column (from, to, PST_SPELLING_ANY, &source, 2, memory, &target, &error))
+      g_assert_true (pst_cast_column (&(PstCast){ text, from, PST_SPELLING_ANY, may_round }, &input, 2,
+                                      memory, &source, &n_changed, NULL));
+      if (!pst_cast_column (&(PstCast){ from, to, PST_SPELLING_ANY, may_round }, &source, 2, memory, &target,
+                            &n_changed, &error))
         {
           g_assert_null (cases[i][3]);
-          g_assert_cmpint (pst_cast_get_kind (from, to), ==, PST_CAST_PARTIAL);
+          g_assert_cmpint (pst_cast_get_kind (&(PstCast){ from, to }), ==, PST_CAST_PARTIAL);
           g_assert_cmpuint (pst_error_get_place (error)->row, ==, 1);
           continue;
         }
       g_assert_nonnull (cases[i][3]);
-      g_assert_true (pst_cast_column (to, text, PST_SPELLING_ANY, &target, 2, memory, &printed, NULL));
+      g_assert_cmpuint (n_changed, ==, may_round);
+      g_assert_true (pst_cast_column (&(PstCast){ to, text, PST_SPELLING_ANY, may_round }, &target, 2, memory,
+                                      &printed, &n_changed, NULL));
       g_assert_false (pst_column_is_valid (&printed, 0));
       g_assert_cmpmem (((PstView *) printed.values)[1].data, ((PstView *) printed.values)[1].length,
                        cases[i][3], strlen (cases[i][3]));
@@ -72,11 +93,18 @@ test_values (void)
 }
 
 static void
+test_values (void)
+{
+  check_cases (exact_cases, G_N_ELEMENTS (exact_cases), FALSE);
+  check_cases (rounded_cases, G_N_ELEMENTS (rounded_cases), TRUE);
+}
+
+static void
 test_wall_clocks_and_instants_do_not_mix (void)
 {
-  g_assert_cmpint (pst_cast_get_kind (type_named ("timestamp"), type_named ("timestamptz")), ==,
+  g_assert_cmpint (pst_cast_get_kind (&(PstCast){ type_named ("timestamp"), type_named ("timestamptz") }), ==,
                    PST_CAST_IMPOSSIBLE);
-  g_assert_cmpint (pst_cast_get_kind (type_named ("timestamptz"), type_named ("date")), ==,
+  g_assert_cmpint (pst_cast_get_kind (&(PstCast){ type_named ("timestamptz"), type_named ("date") }), ==,
                    PST_CAST_IMPOSSIBLE);
 }
 

@@ -82,8 +82,8 @@ compare_once (gboolean is_regular)
       g_assert_cmpuint (fast.n_taken, ==, 0);
       return;
     }
-  /* The kernel leaves a quote that is never closed for its next call. */
-  g_assert_true (pst_csv_split_carefully (&careful, expected, NULL) || (fast.is_last && actual->n_rows > 0));
+  g_assert_true (pst_csv_split_carefully (&careful, expected, NULL));
+  g_assert_null (expected->flaws);
   assert_same_rows (actual, expected);
   g_assert_cmpuint (fast.n_taken, ==, careful.n_taken);
   g_assert_cmpuint (fast.n_lines, ==, careful.n_lines);

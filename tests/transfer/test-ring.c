@@ -222,9 +222,8 @@ run_once (const char *path, const char *fault)
   g_assert_true (
       g_file_set_contents_full (path, csv->str, (gssize) csv->len, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
   origin = pst_origin_open (pst_connectors, &endpoint, NULL, NULL);
-  source = pst_origin_open_source (origin, FALSE, NULL, NULL);
-  mapping =
-      pst_mapping_new (pst_source_get_info (source)->schema, NULL, NULL, &(PstMappingOptions){ NULL }, NULL);
+  source = pst_origin_open_source (origin, &(PstSelection){ NULL }, FALSE, NULL, NULL);
+  mapping = pst_mapping_new (pst_source_get_info (source)->schema, NULL, NULL, NULL);
   plan = make_plan (source);
   receiver.rows_per_file = plan->rows_per_file;
 

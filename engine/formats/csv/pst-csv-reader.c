@@ -113,25 +113,27 @@ start (CsvReader *self, GCancellable *cancellable, GError **error)
   return TRUE;
 }
 
-static gboolean
-refuse_encoding (const PstBatch *batch, GError **error)
+static void
+flag_encoding (PstBatch *batch)
 {
-  for (guint row = 0; row < batch->n_rows; row++)
-    for (guint i = 0; i < batch->n_columns; i++)
+  for (guint i = 0; i < batch->n_columns; i++)
+    for (guint row = 0; row < batch->n_rows; row++)
       {
-        const PstView *value = (const PstView *) batch->columns[i].values + row;
+        PstColumn *column = &batch->columns[i];
+        PstView *value = (PstView *) column->values + row;
         g_autofree char *shown = NULL;
 
         if (PST_KERNEL (pst_text_is_utf8) (value->data, value->length))
           continue;
         shown = pst_quote_value (value->data, value->length);
-        g_set_error (error, PST_ERROR, PST_ERROR_MALFORMED,
-                     _("%s is not UTF-8; name the file's encoding, as in --encoding windows-1252"), shown);
-        if (error != NULL)
-          *pst_error_get_place (*error) = (PstPlace){ row, i, batch->lines[row] };
-        return FALSE;
+        pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, i, value->data, value->length,
+                            _("%s is not UTF-8; name the file's encoding, as in --encoding windows-1252"),
+                               shown);
+        if (column->validity == NULL)
+          column->validity = pst_batch_alloc_validity (batch, batch->n_rows);
+        pst_validity_clear (column->validity, row);
+        value->length = 0;
       }
-  return TRUE;
 }
 
 static gboolean
@@ -145,8 +147,8 @@ take_rows (CsvReader *self, PstBatch *batch, gsize length, gsize *n_taken, GErro
   chunk.n_lines = self->parent.n_lines;
   if (!PST_KERNEL (pst_csv_split_regular) (&chunk, batch) && !pst_csv_split_carefully (&chunk, batch, error))
     return FALSE;
-  if (!PST_KERNEL (pst_text_is_utf8) (chunk.data, chunk.n_taken) && !refuse_encoding (batch, error))
-    return FALSE;
+  if (!PST_KERNEL (pst_text_is_utf8) (chunk.data, chunk.n_taken))
+    flag_encoding (batch);
 
   if (batch->n_rows == 0)
     pst_batch_reset (batch);

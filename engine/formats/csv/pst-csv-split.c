@@ -158,25 +158,43 @@ pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields, PstBatch
   return place_error (chunk, field_start, error);
 }
 
-static gboolean
-refuse_length (const PstCsvChunk *chunk, guint n_fields, guint n_columns, guint64 line, GError **error)
+/* Makes the row as long as the others. Surplus text stays in its last field, for whoever corrects it. */
+static void
+flag_length (const PstCsvChunk *chunk, GArray *fields, PstBatch *batch)
 {
+  guint n_columns = batch->n_columns;
+  char separator = chunk->dialect->separator;
+  g_autoptr (GString) rest = g_string_new (NULL);
+
+  if (fields->len < n_columns)
+    {
+      pst_batch_add_flaw (batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
+                          _("the row has only %u of the %u fields that the first has"), fields->len,
+                             n_columns);
+      while (fields->len < n_columns)
+        g_array_append_vals (fields, &(PstCsvField){ pst_view_empty (), TRUE }, 1);
+      return;
+    }
+
   if (n_columns == 1)
-    g_set_error (
-        error, PST_ERROR, PST_ERROR_MALFORMED,
+    pst_batch_add_flaw (
+        batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
         _("the row has several fields, and the first has one; if that is a title, give --skip-lines, and otherwise quote values that hold \"%c\""),
-           chunk->dialect->separator);
-  else if (n_fields > n_columns)
-    g_set_error (
-        error, PST_ERROR, PST_ERROR_MALFORMED,
-        _("the row has more fields than the first, which has %u; a value that holds \"%c\" has to be quoted"),
-           n_columns, chunk->dialect->separator);
+           separator);
   else
-    g_set_error (error, PST_ERROR, PST_ERROR_MALFORMED,
-                 _("the row has only %u of the %u fields that the first has"), n_fields, n_columns);
-  if (error != NULL)
-    pst_error_get_place (*error)->line = line;
-  return FALSE;
+    pst_batch_add_flaw (
+        batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
+        _("the row has more fields than the first, which has %u; a value that holds \"%c\" has to be quoted"),
+           n_columns, separator);
+  for (guint i = n_columns - 1; i < fields->len; i++)
+    {
+      PstView text = g_array_index (fields, PstCsvField, i).text;
+
+      g_string_append_len (rest, &separator, i >= n_columns);
+      g_string_append_len (rest, (const char *) text.data, (gssize) text.length);
+    }
+  g_array_index (fields, PstCsvField, n_columns - 1) =
+      (PstCsvField){ { memcpy (pst_batch_alloc (batch, rest->len), rest->str, rest->len), rest->len } };
 }
 
 static gboolean
@@ -220,15 +238,15 @@ pst_csv_split_carefully (PstCsvChunk *chunk, PstBatch *batch, GError **error)
       /* With one column, an empty line is how a NULL looks. */
       if (batch->n_columns > 1 && pst_csv_take_blank_line (chunk))
         continue;
-      if (!pst_csv_take_row (chunk, fields, batch->n_columns, batch, error))
-        return FALSE;
+      if (!pst_csv_take_row (chunk, fields, PST_MAX_COLUMNS, batch, batch->n_rows == 0 ? error : NULL))
+        return batch->n_rows > 0;
       if (fields->len == 0)
         break;
       if (fields->len == 1 && batch->n_columns > 1 &&
           holds_only_spaces (chunk->data + start, chunk->n_taken - start))
         continue;
       if (fields->len != batch->n_columns)
-        return refuse_length (chunk, fields->len, batch->n_columns, line, error);
+        flag_length (chunk, fields, batch);
       batch->lines[batch->n_rows] = line;
       append_row (batch, (const PstCsvField *) fields->data, max_rows);
     }

@@ -37,7 +37,8 @@ gboolean pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields,
 /* Takes a line that holds nothing, if that comes next. */
 gboolean pst_csv_take_blank_line (PstCsvChunk *chunk);
 
-/* Both fill the empty @batch with as many whole rows as they may, perhaps none. */
+/* Both fill the empty @batch with as many whole rows as they may, perhaps none.
+ * A row of the wrong length is a flaw. Broken quoting fails, once it comes first. */
 gboolean pst_csv_split_carefully (PstCsvChunk *chunk, PstBatch *batch, GError **error);
 
 /* Returns FALSE, having taken nothing, on anything irregular: a stray quote, an

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cli/pst-cli.h"
+#include "transfer/pst-copy.h"
+
+G_BEGIN_DECLS
+
+/* The arguments of `penstock copy`. */
+typedef struct
+{
+  PstCopyOptions options;
+  gboolean prints_json;
+  gboolean is_quiet;
+
+  /*< private >*/
+  GOptionContext *context;
+  PstSourceFlags source;
+  PstSourceFlags target; /* what differs from the source's */
+  gboolean target_has_header;
+  char *mode, *key, *columns, *allowances, *infinity, *max_rejects;
+  char *n_jobs, *memory, *max_connections, *max_rows, *max_bytes, *file_size, *file_rows;
+} PstCopyFlags;
+
+/* @flags starts from zeros, and borrows from @arguments. */
+gboolean pst_copy_flags_parse (PstCopyFlags *flags, char ***arguments, GError **error);
+void pst_copy_flags_clear (PstCopyFlags *flags);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PstCopyFlags, pst_copy_flags_clear)
+
+G_END_DECLS

@@ -1,0 +1,115 @@
+#include "config.h"
+
+#include "transfer/pst-destination.h"
+
+#include "transfer/pst-file-sink.h"
+#include "transfer/pst-table-sink.h"
+
+#include <glib/gi18n-lib.h>
+
+static gboolean
+open_files (PstDestination *self, const PstConnector *connector, GCancellable *cancellable, GError **error)
+{
+  const PstCopyOptions *options = self->options;
+
+  if (options->target.table != NULL || options->key != NULL || options->mode == PST_MODE_UPSERT)
+    return pst_fail (error, PST_ERROR_USAGE,
+                     _("--into, --key and --mode upsert are for a database, and the target is a file"));
+  self->files = pst_file_target_open (connector, &options->target, options->mode, cancellable, error);
+  if (self->files == NULL)
+    return FALSE;
+  return self->files->folder != NULL || (options->file_bytes == 0 && options->file_rows == 0) ||
+         pst_fail (error, PST_ERROR_USAGE,
+                   _("--file-size and --file-rows need a folder; end the target with /"));
+}
+
+/* A schema's name means nothing to another engine. A file's name loses its extensions. */
+static char *
+choose_table_name (PstDestination *self, const PstOrigin *origin, GCancellable *cancellable, GError **error)
+{
+  const char *table = origin->endpoint->table;
+  const PstObject *object =
+      origin->files != NULL && origin->files->is_one_file ? origin->files->objects->pdata[0] : NULL;
+  g_autoptr (PstTable) described = NULL;
+
+  if (self->options->target.table != NULL)
+    return g_strdup (self->options->target.table);
+  if (object != NULL && object->size_bytes != PST_UNKNOWN_SIZE && *pst_name_get_base (object->name) != '.')
+    return g_strndup (pst_name_get_base (object->name), strcspn (pst_name_get_base (object->name), "."));
+  if (table == NULL)
+    {
+      g_set_error_literal (error, PST_ERROR, PST_ERROR_USAGE, _("Name the target's table with --into"));
+      return NULL;
+    }
+  if (G_OBJECT_TYPE (origin->database) == G_OBJECT_TYPE (self->database) &&
+      g_str_equal (pst_database_get_dialect (origin->database)->name,
+                   pst_database_get_dialect (self->database)->name))
+    return g_strdup (table);
+  described = pst_database_describe_table (origin->database, table, cancellable, error);
+  return described != NULL ? g_strdup (described->name) : NULL;
+}
+
+static gboolean
+open_database (PstDestination *self, const PstConnector *connector, const PstOrigin *origin,
+               GCancellable *cancellable, GError **error)
+{
+  const PstCopyOptions *options = self->options;
+  PstConnectOptions connect = { options->target.password, TRUE };
+
+  if (options->target.format != NULL || options->target.compression != NULL || options->file_bytes != 0 ||
+      options->file_rows != 0)
+    return pst_fail (
+        error, PST_ERROR_USAGE,
+        _("--target-format, --compression, --file-size and --file-rows are for files, and the target is a database"));
+  self->database = connector->open_database (options->target.address, &connect, cancellable, error);
+  if (self->database == NULL)
+    {
+      if (error != NULL && g_error_matches (*error, PST_ERROR, PST_ERROR_PASSWORD_NEEDED))
+        (*error)->code = PST_ERROR_TARGET_PASSWORD_NEEDED;
+      return FALSE;
+    }
+  self->table = (PstTableOptions){
+    .name = choose_table_name (self, origin, cancellable, error),
+    .mode = options->mode,
+    .key = (const char *const *) options->key,
+    .max_connections = options->max_connections,
+    .allows_non_transactional = options->allows_non_transactional,
+  };
+  return self->table.name != NULL;
+}
+
+PstDestination *
+pst_destination_open (const PstCopyOptions *options, const PstOrigin *origin, GCancellable *cancellable,
+                      GError **error)
+{
+  const PstConnector *connector = pst_connector_find (options->connectors, options->target.address, error);
+  g_autoptr (PstDestination) self = g_new0 (PstDestination, 1);
+
+  self->options = options;
+  if (connector == NULL ||
+      !(connector->open_store != NULL ? open_files (self, connector, cancellable, error)
+                                      : open_database (self, connector, origin, cancellable, error)))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+void
+pst_destination_free (PstDestination *self)
+{
+  g_clear_pointer (&self->files, pst_file_target_free);
+  g_clear_object (&self->database);
+  g_free ((char *) self->table.name);
+  g_free (self);
+}
+
+PstSink *
+pst_destination_open_sink (PstDestination *self, GCancellable *cancellable, GError **error)
+{
+  const PstCopyOptions *options = self->options;
+
+  if (self->database != NULL)
+    return pst_table_sink_open (self->database, &self->table, cancellable, error);
+  if (!pst_file_target_choose_format (self->files, &options->target, error))
+    return NULL;
+  return pst_file_sink_new (self->files, options->file_bytes, options->file_rows);
+}

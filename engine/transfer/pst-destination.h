@@ -1,0 +1,29 @@
+#pragma once
+
+#include "transfer/pst-copy.h"
+#include "transfer/pst-file-target.h"
+#include "transfer/pst-origin.h"
+#include "transfer/pst-sink.h"
+#include "transfer/pst-table-target.h"
+
+G_BEGIN_DECLS
+
+/* Where a copy's rows go, found but not yet written: files or a table. */
+typedef struct
+{
+  const PstCopyOptions *options;
+  PstFileTarget *files;
+  PstDatabase *database;
+  PstTableOptions table;
+} PstDestination;
+
+PstDestination *pst_destination_open (const PstCopyOptions *options, const PstOrigin *origin,
+                                      GCancellable *cancellable, GError **error);
+void pst_destination_free (PstDestination *destination);
+
+/* One sink at a time, which the destination outlives. */
+PstSink *pst_destination_open_sink (PstDestination *destination, GCancellable *cancellable, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstDestination, pst_destination_free)
+
+G_END_DECLS

@@ -1,0 +1,300 @@
+#include "config.h"
+
+#include "transfer/pst-rejects.h"
+
+#include "core/pst-print.h"
+#include "transfer/pst-file-target.h"
+
+#include <glib/gi18n-lib.h>
+
+#define ALWAYS_TOLERATED 1000
+#define MAX_SHOWN_VALUES 6
+
+struct _PstRejects
+{
+  const PstRejectOptions *options;
+  PstSource *source;
+  const PstMapping *mapping;
+  PstProgress *progress;
+
+  GMutex mutex; /* guards the rest */
+  PstEndpoint endpoint;
+  PstFileTarget *target;
+  PstEncoder *encoder;
+  PstUploader *uploader;
+  PstProgress upload_progress;
+  gboolean are_too_many;
+};
+
+/* The source's columns, less those of an earlier reject file. */
+static guint
+count_kept_columns (const PstRejects *self)
+{
+  const PstSchema *source = self->mapping->source;
+  guint n_fields = source->n_fields;
+
+  return n_fields > 2 && g_str_equal (source->fields[n_fields - 2].name, PST_PLACE_COLUMN) ? n_fields - 2
+                                                                                           : n_fields;
+}
+
+static gboolean
+write_bytes (PstRejects *self, GBytes *bytes, GError **error)
+{
+  return pst_uploader_write (self->uploader, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL,
+                             error);
+}
+
+static gboolean
+open_file (PstRejects *self, const PstConnector *const *connectors, GCancellable *cancellable, GError **error)
+{
+  const PstConnector *connector = pst_connector_find (connectors, self->options->address, error);
+  PstBudget budget = { .upload_bytes = 16 * PST_MIB };
+  g_autoptr (PstSchema) schema = pst_schema_new ();
+
+  if (connector == NULL)
+    return FALSE;
+  self->endpoint = (PstEndpoint){ .address = self->options->address, .format = pst_format_csv.name };
+  if (connector->open_store != NULL)
+    self->target = pst_file_target_open (connector, &self->endpoint, PST_MODE_REPLACE, cancellable, error);
+  if (connector->open_store != NULL && self->target == NULL)
+    return FALSE;
+  if (self->target == NULL || self->target->folder != NULL ||
+      pst_file_kind_from_name (self->target->name).format == &pst_format_parquet)
+    return pst_fail (error, PST_ERROR_USAGE, _("--rejects takes the name of a CSV file"));
+  if (!pst_file_target_choose_format (self->target, &self->endpoint, error))
+    return FALSE;
+
+  for (guint i = 0; i < count_kept_columns (self); i++)
+    pst_schema_add (schema, self->mapping->source->fields[i].name, pst_type (PST_TYPE_TEXT));
+  pst_schema_add (schema, PST_PLACE_COLUMN, pst_type (PST_TYPE_TEXT));
+  pst_schema_add (schema, PST_REASON_COLUMN, pst_type (PST_TYPE_TEXT));
+  self->encoder = pst_format_csv.new_encoder (schema, &self->target->options, error);
+  if (self->encoder != NULL)
+    self->uploader =
+        pst_uploader_new (self->target->store, &budget, PST_UNKNOWN_SIZE, &self->upload_progress, error);
+  return self->uploader != NULL &&
+         pst_file_target_begin_file (self->target, self->uploader, 0, cancellable, error) &&
+         write_bytes (self, self->encoder->header, error);
+}
+
+PstRejects *
+pst_rejects_new (const PstConnector *const *connectors, const PstRejectOptions *options, PstSource *source,
+                 const PstMapping *mapping, PstProgress *progress, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstRejects) self = g_new (PstRejects, 1);
+
+  *self = (PstRejects){ options, source, mapping, progress };
+  g_mutex_init (&self->mutex);
+  return options->address == NULL || open_file (self, connectors, cancellable, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+void
+pst_rejects_free (PstRejects *self)
+{
+  g_clear_pointer (&self->uploader, pst_uploader_free);
+  g_clear_pointer (&self->encoder, pst_encoder_free);
+  g_clear_pointer (&self->target, pst_file_target_free);
+  g_mutex_clear (&self->mutex);
+  g_free (self);
+}
+
+gboolean
+pst_rejects_are_kept (const PstRejects *self)
+{
+  return self->options->address != NULL;
+}
+
+gboolean
+pst_rejects_are_too_many (PstRejects *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  return self->are_too_many;
+}
+
+gboolean
+pst_rejects_publish (PstRejects *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  return self->target == NULL ||
+         pst_file_target_publish (self->target, self->uploader, &self->upload_progress, cancellable, error);
+}
+
+/* A row of the reject file, all of whose cells are NULL so far. */
+static PstBatch *
+new_record (const PstRejects *self)
+{
+  PstBatch *record = pst_batch_new (self->mapping->source->n_fields + 2);
+
+  record->n_rows = 1;
+  for (guint i = 0; i < record->n_columns; i++)
+    {
+      record->columns[i] =
+          (PstColumn){ pst_batch_alloc (record, sizeof (PstView)), pst_batch_alloc_validity (record, 1) };
+      *(PstView *) record->columns[i].values = pst_view_empty ();
+      pst_validity_clear (record->columns[i].validity, 0);
+    }
+  return record;
+}
+
+static void
+set_cell (PstBatch *record, guint column, gconstpointer text, gsize length)
+{
+  guint8 *copy = pst_batch_alloc (record, length);
+
+  if (length > 0)
+    memcpy (copy, text, length);
+  *(PstView *) record->columns[column].values = (PstView){ copy, length };
+  record->columns[column].validity = NULL;
+  record->size_bytes += length;
+}
+
+static char *
+quote_cell (const PstBatch *record, guint column)
+{
+  const PstView *text = record->columns[column].values;
+
+  return pst_column_is_valid (&record->columns[column], 0) ? pst_quote_value (text->data, text->length)
+                                                           : g_strdup ("NULL");
+}
+
+/* Servers do not always say which value they mean. */
+static char *
+explain (const PstRejects *self, const PstBatch *record, guint column, const char *cause)
+{
+  guint n_shown = column != PST_NOWHERE ? 1 : MIN (count_kept_columns (self), MAX_SHOWN_VALUES);
+  g_autoptr (GString) values = g_string_new (NULL);
+
+  for (guint i = 0; i < n_shown; i++)
+    {
+      g_autofree char *shown = quote_cell (record, column != PST_NOWHERE ? column : i);
+
+      g_string_append_printf (values, "%s%s", i > 0 ? ", " : "", shown);
+    }
+  if (column != PST_NOWHERE && strstr (cause, values->str) != NULL)
+    return g_strdup (cause);
+  return g_strdup_printf (column != PST_NOWHERE ? _("%s (the value is %s)")
+                                                : _("%s (the row starts %s)"), cause, values->str);
+}
+
+static gboolean
+write_record (PstRejects *self, PstBatch *record, GError **error)
+{
+  g_autoptr (PstSegment) segment = self->encoder->begin_segment (self->encoder);
+  g_autoptr (GPtrArray) pieces = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  g_autoptr (PstBatch) scratch = pst_batch_new (0);
+
+  record->n_columns = count_kept_columns (self) + 2;
+  if (!segment->encode (segment, record, 0, record->n_columns, scratch, error) ||
+      !segment->flush (segment, 0, record->n_columns, error))
+    return FALSE;
+  segment->seal (segment, &(PstEncoded){ pieces });
+  for (guint i = 0; i < pieces->len; i++)
+    if (!write_bytes (self, pieces->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+/* @n_passed is how many rows of its file or table came before it. */
+static gboolean
+keep_record (PstRejects *self, PstBatch *record, guint64 n_passed, const char *message, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  guint64 n_skipped = self->progress->rows_skipped + 1;
+  guint64 n_seen = MAX (n_passed + 1, n_skipped + self->progress->rows_written);
+
+  if (!write_record (self, record, error))
+    return FALSE;
+  self->progress->rows_skipped++;
+  self->are_too_many |= self->options->limit != G_MAXUINT64
+                            ? n_skipped > self->options->limit
+                            : n_skipped > ALWAYS_TOLERATED && n_skipped > n_seen / 2;
+  return !self->are_too_many ||
+         pst_fail (error, PST_ERROR_LIMIT,
+                   _("Stopped after %zu rejected rows; --max-rejects sets the limit. The last was %s"),
+                      (gsize) n_skipped, message);
+}
+
+/* @place has the source's column, and counts from the start of @unit. */
+static gboolean
+reject (PstRejects *self, PstBatch *record, guint unit, guint64 source_row, PstPlace place, const char *cause,
+        GError **error)
+{
+  g_autofree char *reason = explain (self, record, place.column, cause);
+  g_autofree char *where = pst_source_describe_place (self->source, unit, &place, source_row, 0);
+  g_autofree char *message = g_strdup_printf ("%s: %s", where, reason);
+  g_autofree char *valid_cause = g_utf8_make_valid (cause, -1);
+  guint n_kept = count_kept_columns (self);
+
+  if (!pst_rejects_are_kept (self))
+    return pst_fail (error, PST_ERROR_VALUE, "%s", message);
+  set_cell (record, n_kept, where, strlen (where));
+  set_cell (record, n_kept + 1, valid_cause, strlen (valid_cause));
+  return keep_record (self, record, source_row, message, error);
+}
+
+static gboolean
+reject_original (PstRejects *self, const PstParcel *parcel, guint row, guint column, const char *cause,
+                 GError **error)
+{
+  const PstBatch *originals = parcel->originals;
+  PstPlace place = { 0, column, originals->lines != NULL ? parcel->n_lines + originals->lines[row] : 0 };
+  g_autoptr (PstBatch) record = new_record (self);
+
+  for (guint i = 0; i < originals->n_columns; i++)
+    {
+      PstType type = self->mapping->source->fields[i].type;
+      PstColumn one = pst_column_slice (&originals->columns[i], pst_type_get_storage (type), row, 1, record);
+      const PstView *text = pst_print_column (type, &one, 1, record).values;
+
+      if (pst_column_is_valid (&one, 0))
+        set_cell (record, i, text->data, text->length);
+    }
+  for (guint i = 0; originals->flaws != NULL && i < originals->flaws->len; i++)
+    {
+      const PstFlaw *flaw = &g_array_index (originals->flaws, PstFlaw, i);
+
+      if (flaw->column != PST_NOWHERE)
+        set_cell (record, flaw->column, g_bytes_get_data (flaw->text, NULL), g_bytes_get_size (flaw->text));
+    }
+  return reject (self, record, parcel->unit, parcel->first_row + row, place, cause, error);
+}
+
+static guint
+find_source_column (const PstRejects *self, const GError *cause)
+{
+  const PstPlace *place = pst_error_get_place ((GError *) cause);
+
+  return place != NULL && place->column < self->mapping->target->n_fields
+             ? self->mapping->rules[place->column].source
+             : PST_NOWHERE;
+}
+
+gboolean
+pst_rejects_add_refusal (PstRejects *self, const PstParcel *parcel, GError **error)
+{
+  return reject_original (self, parcel, 0, pst_error_get_place (parcel->refusal)->column,
+                          parcel->refusal->message, error);
+}
+
+gboolean
+pst_rejects_add (PstRejects *self, const PstParcel *parcel, guint row, const GError *cause, GError **error)
+{
+  return reject_original (self, parcel, row, find_source_column (self, cause), cause->message, error);
+}
+
+gboolean
+pst_rejects_add_staged (PstRejects *self, const char *const *cells, guint unit, guint64 source_row,
+                        const GError *cause, GError **error)
+{
+  g_autoptr (PstBatch) record = new_record (self);
+
+  for (guint i = 0; i < self->mapping->target->n_fields; i++)
+    if (cells[i] != NULL)
+      set_cell (record, self->mapping->rules[i].source, cells[i], strlen (cells[i]));
+  return reject (self, record, unit, source_row, (PstPlace){ 0, find_source_column (self, cause) },
+                 cause->message, error);
+}

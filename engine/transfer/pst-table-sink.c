@@ -1,0 +1,106 @@
+#include "config.h"
+
+#include "transfer/pst-table-sink.h"
+
+typedef struct
+{
+  PstSink parent;
+  PstTableTarget *target;
+  const PstDialect *dialect;
+  PstCommitHook hook;
+  gpointer hook_data;
+} TableSink;
+
+static gboolean
+table_sink_fit (PstSink *sink, PstMapping *mapping, GCancellable *cancellable, GError **error)
+{
+  TableSink *self = (TableSink *) sink;
+  g_autoptr (PstSchema) columns = NULL;
+
+  if (!sink->has_types)
+    pst_mapping_make_names_unique (mapping);
+  columns = pst_table_target_match (self->target, mapping->target, cancellable, error);
+  return columns != NULL && pst_mapping_fit_table (mapping, columns, self->dialect, error);
+}
+
+static char *
+table_sink_rehearse (PstSink *sink, const PstSinkContext *context, guint64 expected_rows,
+                     GCancellable *cancellable, GError **error)
+{
+  return pst_table_target_try (((TableSink *) sink)->target, context->budget, context->expected_bytes,
+                               cancellable, error);
+}
+
+static gboolean
+table_sink_begin (PstSink *sink, const PstSinkContext *context, GCancellable *cancellable, GError **error)
+{
+  return pst_table_target_begin (((TableSink *) sink)->target, context->budget, context->expected_bytes,
+                                 context->rejects, context->progress, cancellable, error);
+}
+
+static gboolean
+table_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cancellable, GError **error)
+{
+  for (guint i = 0; i < delivery->parcels->len; i++)
+    if (delivery->parcels->pdata[i] != NULL &&
+        !pst_table_target_add (((TableSink *) sink)->target, g_steal_pointer (&delivery->parcels->pdata[i]),
+                               cancellable, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+table_sink_finish (PstSink *sink, GCancellable *cancellable, GError **error)
+{
+  return pst_table_target_finish (((TableSink *) sink)->target, cancellable, error);
+}
+
+static gboolean
+table_sink_publish (PstSink *sink, GCancellable *cancellable, GError **error)
+{
+  TableSink *self = (TableSink *) sink;
+
+  return !g_cancellable_set_error_if_cancelled (cancellable, error) &&
+         pst_table_target_publish (self->target, self->hook, self->hook_data, error);
+}
+
+static void
+table_sink_free (PstSink *sink)
+{
+  pst_table_target_free (((TableSink *) sink)->target);
+  g_free (sink);
+}
+
+PstSink *
+pst_table_sink_open (PstDatabase *database, const PstTableOptions *options, GCancellable *cancellable,
+                     GError **error)
+{
+  PstTableTarget *target = pst_table_target_open (database, options, cancellable, error);
+  TableSink *self;
+
+  if (target == NULL)
+    return NULL;
+  self = g_new0 (TableSink, 1);
+  self->target = target;
+  self->dialect = pst_database_get_dialect (database);
+  self->parent = (PstSink){
+    .fit = table_sink_fit,
+    .rehearse = table_sink_rehearse,
+    .begin = table_sink_begin,
+    .receive = table_sink_receive,
+    .finish = table_sink_finish,
+    .publish = table_sink_publish,
+    .free = table_sink_free,
+    .has_types = pst_table_target_get_table (target)->exists,
+    .engine = self->dialect->name,
+    .shape.max_lanes = 1,
+  };
+  return &self->parent;
+}
+
+void
+pst_table_sink_set_commit_hook (PstSink *sink, PstCommitHook hook, gpointer data)
+{
+  ((TableSink *) sink)->hook = hook;
+  ((TableSink *) sink)->hook_data = data;
+}
