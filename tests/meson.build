@@ -7,6 +7,7 @@ unit_tests = [
   'core/test-text',
 
   # connect
+  'connect/test-dialect',
   'connect/test-store',
 
   # formats: compression and the Parquet writer

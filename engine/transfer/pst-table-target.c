@@ -331,8 +331,6 @@ pst_table_target_add (PstTableTarget *target, PstParcel *parcel, GCancellable *c
   g_autoptr (PstParcel) owned = parcel;
   g_autoptr (GError) failure = NULL;
 
-  if (parcel->rows == NULL)
-    return pst_rejects_add (target->load.rejects, parcel, 0, parcel->refusal, error);
   if (parcel->rows->n_rows == 0)
     return TRUE;
   if (target->stage != NULL)

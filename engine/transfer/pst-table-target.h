@@ -43,7 +43,7 @@ gboolean pst_table_target_begin (PstTableTarget *target, const PstBudget *budget
                                  PstRejects *rejects, PstProgress *progress, GCancellable *cancellable,
                                  GError **error);
 
-/* Takes @parcel, which comes in row order, and loads it in the background. Waits
+/* Takes @parcel, which has rows and comes in row order, and loads it in the background. Waits
  * while the budget's upload_bytes are in flight. May report the failure of an earlier one. */
 gboolean pst_table_target_add (PstTableTarget *target, PstParcel *parcel, GCancellable *cancellable,
                                GError **error);

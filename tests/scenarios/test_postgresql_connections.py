@@ -1,7 +1,6 @@
 """Signing in to PostgreSQL, and servers that refuse, stall or vanish. Every address leads to loopback."""
 
 import select
-import shutil
 import signal
 import socket
 import subprocess
@@ -11,6 +10,7 @@ import time
 import pytest
 
 from support.database_fixtures import Database, read_csv_text, wait_until
+from support.pgbouncer import PgBouncer
 from support.postgres import Postgres, find_free_port
 
 ONE = "--query=SELECT 1 AS n"
@@ -99,22 +99,11 @@ def test_a_connection_limit_only_slows_the_copy(pg, limit):
 
 def test_a_pooler_with_too_few_connections(pg):
     pg.sql(MANY.format(20_000))
-    port, configuration = find_free_port(), pg.server.folder / "pgbouncer.ini"
-    configuration.write_text(
-        f"[databases]\n{pg.name} = host=127.0.0.1 port={pg.server.port} user=postgres\n[pgbouncer]\n"
-        f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
-        "pool_mode = transaction\ndefault_pool_size = 2\n"
-    )
-    program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
-    with subprocess.Popen([program, configuration], stderr=subprocess.PIPE, **pg.server.owner) as pooler:
-        try:
-            assert any(b"process up" in line for line in pooler.stderr)
-            address = pg.address.replace(str(pg.server.port), str(port))
-            assert_numbers(pg.to_csv("--table=t", "--jobs=3", address=address), 20_000)
-            left = pg.to_csv("--query=SELECT current_setting('enable_seqscan') AS s", address=address)
-            assert left == {"s": ["on"]}
-        finally:
-            pooler.kill()
+    with PgBouncer(pg.server, default_pool_size=2) as pooler:
+        address = pg.address.replace(str(pg.server.port), str(pooler.port))
+        assert_numbers(pg.to_csv("--table=t", "--jobs=3", address=address), 20_000)
+        left = pg.to_csv("--query=SELECT current_setting('enable_seqscan') AS s", address=address)
+        assert left == {"s": ["on"]}
 
 
 def test_a_terminated_backend_fails_the_copy(pg):
