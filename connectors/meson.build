@@ -3,6 +3,7 @@ connectors_deps = [connect_dep]
 
 subdir('postgresql')
 subdir('sqlite')
+subdir('odbc')
 subdir('azure-storage')
 subdir('files')
 

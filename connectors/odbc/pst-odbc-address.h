@@ -1,0 +1,32 @@
+#pragma once
+
+#include "connect/pst-connector.h"
+#include "connectors/odbc/pst-odbc-habits.h"
+
+G_BEGIN_DECLS
+
+#define PST_ODBC_SCHEME "odbc:"
+
+/* Shared between connections, and never changed. */
+typedef struct
+{
+  const PstOdbcDriver *driver;
+  char *connection_string; /* with the driver's settings and the password */
+  char *description;       /* without secrets */
+  gboolean holds_password; /* of its own, so that asking for one is of no use */
+
+  /*< private >*/
+  GPtrArray *secrets;
+} PstOdbcAddress;
+
+PstOdbcAddress *pst_odbc_address_parse (const char *address, const PstConnectOptions *options,
+                                        GError **error);
+PstOdbcAddress *pst_odbc_address_ref (PstOdbcAddress *address);
+void pst_odbc_address_unref (PstOdbcAddress *address);
+
+/* Drivers quote what they were given. */
+void pst_odbc_address_hide_secrets (const PstOdbcAddress *address, GString *message);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstOdbcAddress, pst_odbc_address_unref)
+
+G_END_DECLS

@@ -1,0 +1,153 @@
+#include "config.h"
+
+#include "connectors/odbc/pst-odbc-habits.h"
+
+static const PstOdbcDriver drivers[] = {
+  {
+      .library = "^psqlodbc",
+      /* No savepoint around each statement, no rewritten line ends, no cursors but ours. */
+      .settings = "Protocol=7.4-0;LFConversion=0;UseDeclareFetch=0;UseServerSidePrepare=1;Parse=0;"
+                  "BoolsAsChar=0;TrueIsMinus1=0;ByteaAsLongVarBinary=1;UnknownSizes=0;UpdatableCursors=0",
+      /* Otherwise it converts text to the locale's encoding. */
+      .startup_keyword = "ConnSettings",
+      .startup_statement = "SET client_encoding TO 'UTF8'",
+      .password_refusal = "fe_sendauth|password authentication failed",
+      .speaks_utf8 = TRUE,
+      .rereading = PST_ODBC_REREADS_IN_BLOCK,
+      .paging = PST_ODBC_PAGES_BY_CURSOR,
+      .unrolls_arrays = TRUE,
+  },
+  {
+      .library = "^libmaodbc",
+      /* A silent reconnection would lose the transaction. Version 3.1.15 cannot be told to stream. */
+      .settings = "CHARSET=utf8mb4;AUTO_RECONNECT=0",
+      .speaks_utf8 = TRUE,
+      .rereading = PST_ODBC_REREADS_IN_ROW,
+      .paging = PST_ODBC_PAGES_BY_KEY,
+      .cancels_connection = TRUE,
+  },
+  {
+      .library = "^libsqlite3odbc",
+      /* It streams only outside the transactions that it began itself. */
+      .settings = "StepAPI=1;FKSupport=1",
+      .speaks_utf8 = TRUE,
+      .rereading = PST_ODBC_REREADS_IN_ROW,
+      .creates_files = TRUE,
+
+      .cancels_connection = TRUE,
+      .unrolls_arrays = TRUE,
+  },
+  { .library = "^", .settings = "" },
+};
+
+static const PstOdbcEngine engines[] = {
+  {
+      .dbms_name = "^PostgreSQL",
+      .dialect = "postgresql",
+      .session = { "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES ('TimeZone', 'UTC'),"
+                   " ('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),"
+                   " ('bytea_output', 'hex'), ('client_min_messages', 'warning'), ('statement_timeout', '0'),"
+                   " ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),"
+                   " ('transaction_timeout', '0'), ('cursor_tuple_fraction', '1'), ('jit', 'off'))"
+                   " wanted (name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL" },
+      .begin_writing = "BEGIN ISOLATION LEVEL READ COMMITTED",
+      .begin_reading = { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET LOCAL TimeZone TO DEFAULT" },
+      .value_errors = "^(54000|P0001)",
+      .transient_errors = "^(57P0|40P01)",
+      .schemas = "SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))",
+      .facts = "SELECT c.reltuples::int8, (c.relkind <> 'f')::int FROM pg_catalog.pg_class c"
+               " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
+               " WHERE n.nspname = ? AND c.relname = ?",
+      /* The base type is found by looking through domains. */
+      .columns =
+          "WITH RECURSIVE found AS (SELECT a.attnum, a.attname, a.attnotnull AND c.relkind <> 'f' AS required,"
+          " pg_catalog.format_type(a.atttypid, a.atttypmod) AS declared, a.atttypid AS id,"
+          " a.atttypmod AS modifier, CASE WHEN pg_catalog.to_json(a) ->> 'attgenerated' <> '' THEN 4"
+          " WHEN pg_catalog.to_json(a) ->> 'attidentity' <> '' THEN 3 ELSE a.atthasdef::int END AS flags"
+          " FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid"
+          " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
+          " WHERE n.nspname = ? AND c.relname = ? AND a.attnum > 0 AND NOT a.attisdropped"
+          " UNION ALL SELECT attnum, attname, required, declared, typbasetype, typtypmod,"
+          " flags | (typdefault IS NOT NULL)::int"
+          " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype = 'd')"
+          " SELECT attname, declared, pg_catalog.format_type(id, modifier) || CASE id WHEN 'money'::regtype"
+          " THEN '(19,' || scale(0::money::numeric) || ')' ELSE '' END, (NOT required)::int, flags"
+          " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype <> 'd' ORDER BY attnum",
+  },
+  {
+      .dbms_name = "^(MariaDB|MySQL)",
+      .dialect = "mysql",
+      .session = { "SET time_zone = '+00:00', sql_notes = 1, sql_select_limit = 18446744073709551615,"
+                   " net_write_timeout = 86400, wait_timeout = 2147483,"
+                   " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
+                   " /*M! , max_statement_time = 0, explicit_defaults_for_timestamp = 1 */"
+                   " /*!80000 , max_execution_time = 0 */" },
+      .begin_writing = "START TRANSACTION",
+      .begin_reading = { "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+                         "START TRANSACTION WITH CONSISTENT SNAPSHOT" },
+      .value_errors = "^45000|/(1048|1062|1118|126[345]|1292|1299|1300|136[456]|1406|1526|3140|3819)$",
+      .transient_errors = "/(1053|1927|2006|2013)$",
+      .warnings = "SHOW WARNINGS",
+      .schemas = "SELECT DATABASE() FROM DUAL WHERE DATABASE() IS NOT NULL",
+      .facts = "SELECT t.table_rows, COALESCE(e.transactions, 'YES') = 'YES' FROM information_schema.tables t"
+               " LEFT JOIN information_schema.engines e ON e.engine = t.engine"
+               " WHERE t.table_schema = ? AND t.table_name = ?",
+      .columns = "SELECT column_name, CONCAT(column_type, COALESCE(CONCAT(' CHARACTER SET ',"
+                 " character_set_name, ' COLLATE ', collation_name), '')), column_type, is_nullable = 'YES',"
+                 " CASE WHEN extra REGEXP '(VIRTUAL|STORED) GENERATED' THEN 4"
+                 " WHEN extra LIKE '%auto_increment%' THEN 3 ELSE column_default IS NOT NULL END"
+                 " FROM information_schema.columns WHERE table_schema = ? AND table_name = ?"
+                 " ORDER BY ordinal_position",
+      /* The driver looks for them in one database only. */
+      .references =
+          "SELECT NULL, NULL, NULL, referenced_column_name, table_schema, NULL, table_name, column_name,"
+          " ordinal_position, NULL, NULL, constraint_name FROM information_schema.key_column_usage"
+          " WHERE BINARY referenced_table_schema = ? AND BINARY referenced_table_name = ?",
+  },
+  {
+      .dbms_name = "^SQLite",
+      .dialect = "sqlite",
+      .begin_writing = "BEGIN IMMEDIATE",
+      .begin_reading = { "BEGIN", "SELECT count(*) FROM sqlite_master" },
+      .value_errors = "/(18|19|20)$",
+      /* A lone INTEGER key is the rowid, which numbers itself. */
+      .columns = "SELECT name, type, type, NOT \"notnull\", CASE WHEN hidden THEN 4 WHEN pk AND"
+                 " upper(type) = 'INTEGER' AND max(pk) OVER () = 1 THEN 3 ELSE dflt_value IS NOT NULL END"
+                 " FROM pragma_table_xinfo WHERE ? IS NOT NULL AND arg = ? AND hidden <> 1 ORDER BY cid",
+      /* A reference that names no columns is to the primary key. */
+      .references =
+          "SELECT NULL, NULL, NULL, coalesce(f.\"to\", (SELECT name FROM pragma_table_info(f.\"table\")"
+          " WHERE pk = f.seq + 1)), NULL, NULL, m.name, f.\"from\", f.seq, NULL, NULL, f.id"
+          " FROM sqlite_master m, pragma_foreign_key_list(m.name) f"
+          " WHERE m.type = 'table' AND ? IS NOT NULL AND f.\"table\" = ? COLLATE NOCASE",
+  },
+  { .dbms_name = "^Oracle", .dialect = "standard", .has_no_empty_strings = TRUE },
+  { .dbms_name = "^", .dialect = "standard" },
+};
+
+gboolean
+pst_odbc_matches (const char *pattern, const char *text)
+{
+  return pattern != NULL && text != NULL &&
+         g_regex_match_simple (pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+const PstOdbcDriver *
+pst_odbc_driver_find (const char *library)
+{
+  const PstOdbcDriver *driver = drivers;
+
+  while (!pst_odbc_matches (driver->library, library))
+    driver++;
+  return driver;
+}
+
+const PstOdbcEngine *
+pst_odbc_engine_find (const char *dbms_name)
+{
+  const PstOdbcEngine *engine = engines;
+
+  while (!pst_odbc_matches (engine->dbms_name, dbms_name))
+    engine++;
+  return engine;
+}

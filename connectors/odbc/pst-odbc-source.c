@@ -1,0 +1,417 @@
+/* ODBC has no way for connections to share a snapshot. So there is one reader,
+ * unless the user says that nobody is writing. */
+
+#include "config.h"
+
+#include "connectors/odbc/pst-odbc-source.h"
+
+#include "connect/pst-key-ranges.h"
+#include "connect/pst-sql.h"
+#include "connectors/odbc/pst-odbc-catalog.h"
+#include "connectors/odbc/pst-odbc-database.h"
+#include "connectors/odbc/pst-odbc-reader.h"
+
+#include <glib/gi18n-lib.h>
+
+#define SURVEY_ROWS 4096
+#define SURVEY_BYTES (8 * PST_MIB)
+#define USUAL_TEXT_BYTES 32
+
+/* A connection that has begun reading. */
+typedef struct
+{
+  PstDatabase *database;
+  GAsyncQueue *idle; /* where it goes back to */
+} Link;
+
+struct _PstOdbcSource
+{
+  PstSource parent_instance;
+
+  PstOdbcLayout layout;
+  char *name; /* NULL for a query */
+  PstDatabase *first;
+  GPtrArray *links;
+  GAsyncQueue *idle;
+
+  PstSchema *split_key; /* NULL for one reader */
+  GStrv ranges;
+};
+
+G_DEFINE_FINAL_TYPE (PstOdbcSource, pst_odbc_source, PST_TYPE_SOURCE)
+
+static void
+link_free (gpointer link)
+{
+  g_object_unref (((Link *) link)->database);
+  g_free (link);
+}
+
+static void
+link_release (gpointer link)
+{
+  g_async_queue_push (((Link *) link)->idle, link);
+}
+
+static gboolean
+add_link (PstOdbcSource *self, PstDatabase *model, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstDatabase) database = pst_database_open_another (model, cancellable, error);
+  Link *link;
+
+  if (database == NULL ||
+      !pst_odbc_connection_begin_reading (pst_odbc_database_get_connection (database), cancellable, error))
+    return FALSE;
+  link = g_new (Link, 1);
+  *link = (Link){ g_steal_pointer (&database), self->idle };
+  g_ptr_array_add (self->links, link);
+  link_release (link);
+  return TRUE;
+}
+
+static const PstSourceInfo *
+pst_odbc_source_get_info (PstSource *source)
+{
+  return &PST_ODBC_SOURCE (source)->layout.info;
+}
+
+/* A question that the engine refuses must not spoil the transaction. */
+static gboolean
+split_table (PstOdbcSource *self, guint n_wanted, GCancellable *cancellable, GError **error)
+{
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (self->first);
+
+  if (connection->engine->begin_reading[0] != NULL &&
+      !pst_database_transact (self->first, PST_TRANSACTION_ROLLBACK, cancellable, error))
+    return FALSE;
+  self->ranges = pst_key_ranges_split (self->first, self->layout.select.table, self->split_key,
+                                       self->layout.info.n_rows, n_wanted, cancellable, error);
+  return self->ranges != NULL && pst_odbc_connection_begin_reading (connection, cancellable, error);
+}
+
+static gboolean
+pst_odbc_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
+                      GError **error)
+{
+  PstOdbcSource *self = PST_ODBC_SOURCE (source);
+  const PstSourceInfo *info = &self->layout.info;
+  guint n_parts;
+
+  g_clear_pointer (&self->ranges, g_strfreev);
+  if (self->split_key != NULL && self->links->len > 1 && info->size_bytes > part_bytes &&
+      !split_table (self, MIN (info->size_bytes / MAX (part_bytes, 1) + 1, G_MAXINT32), cancellable, error))
+    return FALSE;
+
+  n_parts = self->ranges != NULL ? MAX (g_strv_length (self->ranges), 1) : 1;
+  for (guint i = 0; i < n_parts; i++)
+    {
+      PstPart part = {
+        .start = i, .end = i + 1, .n_rows = info->n_rows / n_parts, .size_bytes = info->size_bytes / n_parts
+      };
+
+      g_array_append_val (parts, part);
+    }
+  return TRUE;
+}
+
+static guint
+pst_odbc_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *cancellable)
+{
+  PstOdbcSource *self = PST_ODBC_SOURCE (source);
+
+  while (self->split_key != NULL && self->links->len < n_wanted &&
+         add_link (self, self->first, cancellable, NULL))
+    continue;
+  return MIN (self->links->len, n_wanted);
+}
+
+static PstReader *
+pst_odbc_source_open_part (PstSource *source, const PstPart *part, const PstReadLimits *limits,
+                           GCancellable *cancellable, GError **error)
+{
+  PstOdbcSource *self = PST_ODBC_SOURCE (source);
+  Link *link = g_async_queue_pop (self->idle);
+  PstOdbcScan *scan = pst_odbc_scan_new (link->database, &self->layout.select,
+                                         self->ranges != NULL ? self->ranges[part->start] : NULL,
+                                         limits->reader_bytes, cancellable, error);
+
+  if (scan != NULL)
+    return pst_odbc_reader_new (scan, &self->layout, limits, link_release, link);
+  link_release (link);
+  return NULL;
+}
+
+static char *
+pst_odbc_source_describe_unit (PstSource *source, guint unit)
+{
+  PstOdbcSource *self = PST_ODBC_SOURCE (source);
+
+  return g_strdup (self->name != NULL ? self->name : _("the query"));
+}
+
+/* Gives SQLite's columns the types that hold the first rows, or all of them. */
+static gboolean
+observe_values (PstOdbcSource *self, gboolean wants_all, GCancellable *cancellable, GError **error)
+{
+  PstOdbcLayout *layout = &self->layout;
+  g_autoptr (PstSchema) schema = pst_schema_copy (layout->info.schema);
+  g_autoptr (PstBatch) block = pst_batch_new (schema->n_fields);
+  g_autoptr (PstBatch) scratch = pst_batch_new (0);
+  g_autoptr (PstOdbcScan) scan =
+      pst_odbc_scan_new (self->first, &layout->select, NULL, SURVEY_BYTES, cancellable, error);
+
+  for (guint n_blocks = 0; n_blocks == 0 || (block->n_rows > 0 && (wants_all || n_blocks < 2)); n_blocks++)
+    {
+      pst_batch_reset (block);
+      if (scan == NULL || !pst_odbc_scan_read (scan, SURVEY_ROWS, block, cancellable, error))
+        return FALSE;
+      for (guint i = 0; i < schema->n_fields && block->n_rows > 0; i++)
+        {
+          PstSqliteCells cells;
+
+          if (!pst_odbc_untag (&block->columns[i], block->n_rows, block, &cells, error))
+            return FALSE;
+          pst_sqlite_column_observe (&layout->guesses[i], &cells, scratch);
+        }
+    }
+
+  for (guint i = 0; i < schema->n_fields; i++)
+    schema->fields[i].type = pst_sqlite_column_get_type (&layout->guesses[i]);
+  pst_schema_unref (layout->info.schema);
+  layout->info.schema = g_steal_pointer (&schema);
+  layout->info.typing = block->n_rows == 0 ? PST_TYPING_DECLARED : PST_TYPING_GUESSED;
+  return TRUE;
+}
+
+static gboolean
+pst_odbc_source_settle_types (PstSource *source, GCancellable *cancellable, GError **error)
+{
+  return observe_values (PST_ODBC_SOURCE (source), TRUE, cancellable, error);
+}
+
+static void
+pst_odbc_source_finalize (GObject *object)
+{
+  PstOdbcSource *self = PST_ODBC_SOURCE (object);
+  PstOdbcSelect *select = &self->layout.select;
+
+  g_ptr_array_unref (self->links);
+  g_async_queue_unref (self->idle);
+  g_clear_pointer (&self->split_key, pst_schema_unref);
+  g_strfreev (self->ranges);
+  g_free (self->name);
+  g_free (self->layout.guesses);
+  pst_schema_unref (self->layout.info.schema);
+  g_free (select->table);
+  g_free (select->where);
+  g_free (select->query);
+  g_clear_pointer (&select->schema, pst_schema_unref);
+  g_clear_pointer (&select->columns, g_array_unref);
+  g_clear_pointer (&select->key, pst_schema_unref);
+  g_array_unref (select->picks);
+  G_OBJECT_CLASS (pst_odbc_source_parent_class)->finalize (object);
+}
+
+static void
+pst_odbc_source_class_init (PstOdbcSourceClass *klass)
+{
+  PstSourceClass *source_class = PST_SOURCE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_odbc_source_finalize;
+  source_class->get_info = pst_odbc_source_get_info;
+  source_class->plan = pst_odbc_source_plan;
+  source_class->reserve_readers = pst_odbc_source_reserve_readers;
+  source_class->open_part = pst_odbc_source_open_part;
+  source_class->describe_unit = pst_odbc_source_describe_unit;
+  source_class->settle_types = pst_odbc_source_settle_types;
+}
+
+static void
+pst_odbc_source_init (PstOdbcSource *self)
+{
+  self->layout.info = (PstSourceInfo){
+    .schema = pst_schema_new (), .max_readers = 1, .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE
+  };
+  self->layout.select.picks = g_array_new (FALSE, FALSE, sizeof (guint));
+  self->links = g_ptr_array_new_with_free_func (link_free);
+  self->idle = g_async_queue_new ();
+}
+
+/* Pages need the whole primary key, in values that come back as they compare, and a snapshot to span them. */
+static PstSchema *
+choose_page_key (const PstOdbcTable *found)
+{
+  const PstTable *table = found->table;
+  g_autoptr (PstSchema) key = table->has_primary_key && table->is_transactional
+                                  ? pst_key_ranges_get_key (table->schema, table->keys->pdata[0])
+                                  : NULL;
+
+  if (key == NULL || key->n_fields < g_strv_length (table->keys->pdata[0]))
+    return NULL;
+  for (guint i = 0; i < key->n_fields; i++)
+    {
+      const PstOdbcColumn *column = &g_array_index (found->columns, PstOdbcColumn,
+                                                    pst_schema_find (table->schema, key->fields[i].name));
+
+      if (column->may_be_huge || column->form == PST_ODBC_FORM_BITS)
+        return NULL;
+    }
+  return g_steal_pointer (&key);
+}
+
+static gboolean
+choose_split_key (PstOdbcSource *self, const PstTable *table, GCancellable *cancellable, GError **error)
+{
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (self->first);
+  g_autofree char *sql = g_strconcat ("SELECT COUNT(*) FROM ", table->sql_name, NULL);
+  g_autoptr (PstResult) count = NULL;
+
+  if (connection->driver->paging == PST_ODBC_PAGES_BY_KEY && connection->dialect.syntax == PST_SYNTAX_MYSQL)
+    self->split_key = self->layout.select.key != NULL ? pst_schema_ref (self->layout.select.key) : NULL;
+  else
+    for (guint i = 0; i < table->keys->len && self->split_key == NULL; i++)
+      self->split_key = pst_key_ranges_get_key (table->schema, table->keys->pdata[i]);
+
+  if (self->split_key == NULL || self->layout.info.n_rows != PST_UNKNOWN_SIZE)
+    return TRUE;
+  if (!(count = pst_odbc_query (connection, sql, NULL, 0, cancellable, error)))
+    return FALSE;
+  self->layout.info.n_rows = pst_odbc_result_get_number (count, 0, 0);
+  return TRUE;
+}
+
+static gboolean
+choose_table (PstOdbcSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
+{
+  PstOdbcSelect *select = &self->layout.select;
+  g_autoptr (PstOdbcTable) found =
+      pst_odbc_catalog_describe (pst_odbc_database_get_connection (self->first), selection->table,
+                                 selection->target_is_text, cancellable, error);
+
+  if (found == NULL)
+    return FALSE;
+  if (!found->table->exists)
+    {
+      pst_sql_report_missing_table (self->first, selection->table, cancellable, error);
+      return FALSE;
+    }
+  if (found->columns->len == 0)
+    return pst_fail (error, PST_ERROR_DENIED,
+                     _("Table %s has no column that may be read"), found->table->name);
+
+  self->name = g_strdup (found->table->name);
+  self->layout.info.n_rows = found->n_rows;
+  select->table = g_strdup (found->table->sql_name);
+  select->where = selection->where != NULL ? g_strdup_printf ("(%s\n)", selection->where) : NULL;
+  select->schema = pst_schema_ref (found->table->schema);
+  select->columns = g_array_ref (found->columns);
+  select->key = choose_page_key (found);
+  for (guint i = 0; found->table->is_view && i < select->schema->n_fields; i++)
+    select->schema->fields[i].is_nullable = TRUE;
+  return !selection->is_quiet || choose_split_key (self, found->table, cancellable, error);
+}
+
+static gboolean
+choose_query (PstOdbcSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
+{
+  PstOdbcSelect *select = &self->layout.select;
+  g_autofree char *query = g_strdup (selection->query);
+
+  for (char *end = query + strlen (query); end > query && (end[-1] == ';' || g_ascii_isspace (end[-1]));)
+    *--end = '\0';
+  select->query = selection->where != NULL
+                      ? g_strdup_printf ("SELECT * FROM (%s\n) q WHERE (%s\n)", query, selection->where)
+                      : g_strdup (query);
+  select->schema = pst_schema_new ();
+  select->columns = g_array_new (FALSE, FALSE, sizeof (PstOdbcColumn));
+  return pst_odbc_catalog_describe_query (pst_odbc_database_get_connection (self->first), select->query,
+                                          selection->target_is_text, select->schema, select->columns,
+                                          cancellable, error);
+}
+
+static gboolean
+pick_columns (PstOdbcLayout *layout, const char *const *names, GError **error)
+{
+  const PstSchema *all = layout->select.schema;
+  guint n_picks = names != NULL ? g_strv_length ((GStrv) names) : all->n_fields;
+
+  for (guint i = 0; i < n_picks; i++)
+    {
+      gint pick = names != NULL ? pst_schema_find (all, names[i]) : (gint) i;
+
+      if (pick < 0)
+        return pst_fail (error, PST_ERROR_USAGE, _("The source has no column \"%s\""), names[i]);
+      g_array_append_val (layout->select.picks, pick);
+      pst_schema_add_copy (layout->info.schema, &all->fields[pick]);
+    }
+  return TRUE;
+}
+
+static gboolean
+guess_types (PstOdbcSource *self, gboolean target_is_text, GCancellable *cancellable, GError **error)
+{
+  PstOdbcLayout *layout = &self->layout;
+
+  layout->spells_values = target_is_text;
+  layout->guesses = g_new (PstSqliteColumn, layout->info.schema->n_fields);
+  for (guint i = 0; i < layout->info.schema->n_fields; i++)
+    {
+      PstField *field = &layout->info.schema->fields[i];
+
+      layout->guesses[i] = pst_sqlite_column_declare (field->source_type);
+      field->type = pst_type (PST_TYPE_TEXT);
+      field->is_opaque = FALSE;
+      if (*field->source_type == '\0')
+        g_clear_pointer (&field->source_type, g_free);
+    }
+  return target_is_text || observe_values (self, FALSE, cancellable, error);
+}
+
+static void
+finish_info (PstOdbcSource *self, const PstOdbcConnection *connection)
+{
+  PstSourceInfo *info = &self->layout.info;
+  guint64 row_bytes = 0;
+
+  for (guint i = 0; i < info->schema->n_fields; i++)
+    {
+      const PstField *field = &info->schema->fields[i];
+      PstStorage storage = pst_type_get_storage (field->type);
+
+      row_bytes += pst_storage_get_width (storage);
+      if (storage == PST_STORAGE_VIEW)
+        row_bytes += field->max_length > 0 ? MIN (field->max_length, USUAL_TEXT_BYTES) : USUAL_TEXT_BYTES;
+    }
+  if (self->layout.select.where != NULL && self->split_key == NULL)
+    info->n_rows = PST_UNKNOWN_SIZE;
+  if (info->n_rows != PST_UNKNOWN_SIZE)
+    info->size_bytes = info->n_rows * row_bytes;
+
+  info->max_readers = self->split_key != NULL ? 0 : 1;
+  if (self->split_key != NULL)
+    info->consistency = _("ranges of a key, on the word that nobody is writing");
+  else if (connection->engine->begin_reading[0] != NULL)
+    info->consistency = _("one reader, which sees one moment");
+  else
+    info->consistency = _("one reader, as consistent as the database keeps one statement");
+}
+
+PstSource *
+pst_odbc_source_new (PstDatabase *database, const PstSelection *selection, GCancellable *cancellable,
+                     GError **error)
+{
+  g_autoptr (PstOdbcSource) self = g_object_new (PST_TYPE_ODBC_SOURCE, NULL);
+  const PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
+
+  self->layout.info.schema->engine = connection->dialect.name;
+  if (!add_link (self, database, cancellable, error))
+    return NULL;
+  self->first = ((Link *) self->links->pdata[0])->database;
+  if (!(selection->query != NULL ? choose_query : choose_table) (self, selection, cancellable, error) ||
+      !pick_columns (&self->layout, selection->columns, error) ||
+      (connection->dialect.syntax == PST_SYNTAX_SQLITE &&
+       !guess_types (self, selection->target_is_text, cancellable, error)))
+    return NULL;
+  finish_info (self, connection);
+  return PST_SOURCE (g_steal_pointer (&self));
+}

@@ -1,0 +1,308 @@
+/* ODBC's own descriptions lose too much for the engines that are known here:
+ * zones, unsigned sizes, whether a numeric was declared. So those go by the
+ * type's name, and the server spells whatever their drivers would mangle. */
+
+#include "config.h"
+
+#include "connectors/odbc/pst-odbc-types.h"
+
+#include "connectors/sqlite/pst-sqlite-types.h"
+
+/* Longer columns are not given slots of their full size. */
+#define MAX_SHORT_CHARACTERS 1000
+#define SPELLING_BYTES 46
+#define SQL_SERVER_TIME (-154)
+#define SQL_SERVER_OFFSET_TIMESTAMP (-155)
+#define DB2_BLOB (-98)
+
+#define AS_TEXT "@::text"
+/* Unlike a cast, this gives what psql shows. IS NULL would also hold for a record of NULLs. */
+#define AS_OUTPUT "CASE num_nulls(@) WHEN 0 THEN concat(@) END"
+/* The driver gives SQLite's values as C strings, with reals cut to 15 digits and blobs as X'00FF'. */
+#define AS_TAGGED \
+  "CASE typeof(@) WHEN 'integer' THEN @ WHEN 'text' THEN CASE instr(@, char(0)) WHEN 0 THEN 't' || @" \
+  " ELSE 'h' || hex(char(233) || @) END WHEN 'real' THEN CASE WHEN @ THEN printf('r%!.17e', @)" \
+  " WHEN atan2(@, -1) < 0 THEN 'r-0' ELSE 'r0' END ELSE @ END"
+
+typedef struct
+{
+  const char *pattern;
+  PstTypeId type;
+  const char *expression;
+  PstOdbcForm form; /* if it is not the type's usual one */
+  gboolean is_opaque;
+} Rule;
+
+static const Rule postgresql_rules[] = {
+  { "^boolean$", PST_TYPE_BOOLEAN },
+  { "^smallint$", PST_TYPE_INT16 },
+  { "^integer$", PST_TYPE_INT32 },
+  { "^bigint$", PST_TYPE_INT64 },
+  { "^oid$", PST_TYPE_UINT32, AS_TEXT, PST_ODBC_FORM_TEXT },
+  /* The driver would round twice, by way of a double. */
+  { "^real$", PST_TYPE_FLOAT32, NULL, PST_ODBC_FORM_TEXT },
+  { "^double precision$", PST_TYPE_FLOAT64, NULL, PST_ODBC_FORM_TEXT },
+  { "^numeric(\\(.*\\))?$", PST_TYPE_DECIMAL },
+  { "^money(\\(.*\\))?$", PST_TYPE_DECIMAL, "@::numeric" },
+  { "^(text|bpchar|name|character( varying)?(\\(.*\\))?)$", PST_TYPE_TEXT },
+  { "^\"char\"$", PST_TYPE_TEXT, AS_TEXT },
+  { "^bytea$", PST_TYPE_BINARY },
+  { "^date$", PST_TYPE_DATE, AS_TEXT },
+  { "^time(\\(.*\\))? without time zone$", PST_TYPE_TIME, AS_TEXT },
+  { "^timestamp(\\(.*\\))? without time zone$", PST_TYPE_TIMESTAMP, AS_TEXT },
+  { "^timestamp(\\(.*\\))? with time zone$", PST_TYPE_TIMESTAMP_TZ, AS_TEXT },
+  { "^interval\\b[^[]*$", PST_TYPE_INTERVAL, "interval_send(@)", PST_ODBC_FORM_INTERVAL },
+  { "^uuid$", PST_TYPE_UUID, AS_TEXT },
+  { "^jsonb?$", PST_TYPE_JSON, AS_TEXT },
+  { "^", PST_TYPE_TEXT, AS_OUTPUT, .is_opaque = TRUE },
+};
+
+/* The expressions only save the driver some printing. Its date structures would turn zero dates into NULL. */
+static const Rule mysql_rules[] = {
+  { "^tinyint.*unsigned", PST_TYPE_UINT8 },
+  { "^tinyint", PST_TYPE_INT8 },
+  { "^smallint.*unsigned", PST_TYPE_UINT16 },
+  { "^(smallint|year)", PST_TYPE_INT16 },
+  { "^(medium)?int.*unsigned", PST_TYPE_UINT32 },
+  { "^(medium)?int", PST_TYPE_INT32 },
+  { "^bigint.*unsigned", PST_TYPE_UINT64 },
+  { "^bigint", PST_TYPE_INT64 },
+  { "^bit\\(1\\)", PST_TYPE_BOOLEAN, NULL, PST_ODBC_FORM_BITS },
+  { "^bit", PST_TYPE_UINT64, NULL, PST_ODBC_FORM_BITS },
+  { "^float", PST_TYPE_FLOAT32 },
+  { "^double", PST_TYPE_FLOAT64 },
+  { "^decimal", PST_TYPE_DECIMAL },
+  { "^datetime", PST_TYPE_TIMESTAMP, "CONCAT(@)" },
+  { "^timestamp", PST_TYPE_TIMESTAMP_TZ, "CONCAT(@)", PST_ODBC_FORM_UTC },
+  { "^date", PST_TYPE_DATE, "CONCAT(@)" },
+  { "^time", PST_TYPE_TIME, "CONCAT(@)" },
+  { "^uuid", PST_TYPE_UUID },
+  { "^json", PST_TYPE_JSON },
+  { "^((var)?char|[a-z]*text|null)", PST_TYPE_TEXT },
+  { "^(enum|set|inet)", PST_TYPE_TEXT, .is_opaque = TRUE },
+  { "^", PST_TYPE_BINARY },
+};
+
+gboolean
+pst_odbc_type_get_modifiers (const char *type, gint64 *first, gint64 *second)
+{
+  const char *open = type != NULL ? strchr (type, '(') : NULL;
+  char *end = NULL;
+
+  if (open == NULL || !g_ascii_isdigit (open[1]))
+    return FALSE;
+  *first = g_ascii_strtoll (open + 1, &end, 10);
+  *second = *end == ',' ? g_ascii_strtoll (end + 1, NULL, 10) : 0;
+  return TRUE;
+}
+
+SQLSMALLINT
+pst_odbc_type_get_c_type (PstType type)
+{
+  static const SQLSMALLINT c_types[] = {
+    [PST_TYPE_BOOLEAN] = SQL_C_BIT,   [PST_TYPE_INT8] = SQL_C_SLONG,     [PST_TYPE_INT16] = SQL_C_SLONG,
+    [PST_TYPE_INT32] = SQL_C_SLONG,   [PST_TYPE_INT64] = SQL_C_SBIGINT,  [PST_TYPE_UINT8] = SQL_C_SLONG,
+    [PST_TYPE_UINT16] = SQL_C_SLONG,  [PST_TYPE_UINT32] = SQL_C_ULONG,   [PST_TYPE_UINT64] = SQL_C_UBIGINT,
+    [PST_TYPE_FLOAT32] = SQL_C_FLOAT, [PST_TYPE_FLOAT64] = SQL_C_DOUBLE,
+  };
+
+  return type.id < G_N_ELEMENTS (c_types) ? c_types[type.id] : 0;
+}
+
+static gboolean
+has_fraction (PstTypeId id)
+{
+  return id == PST_TYPE_TIME || id == PST_TYPE_TIMESTAMP || id == PST_TYPE_TIMESTAMP_TZ;
+}
+
+/* @size is 0 if there is no limit. A scale may be negative, or above the precision. */
+static void
+set_sizes (PstField *field, gint64 size, gint64 n_decimals)
+{
+  PstTypeId id = field->type.id;
+  gint64 n_digits = n_decimals < 0 ? size - n_decimals : MAX (size, n_decimals);
+
+  if (id == PST_TYPE_DECIMAL)
+    {
+      field->is_opaque = size <= 0 || n_digits > PST_DECIMAL_MAX_PRECISION;
+      field->type =
+          field->is_opaque ? pst_type (PST_TYPE_TEXT) : pst_type_decimal (n_digits, MAX (n_decimals, 0));
+    }
+  else if (has_fraction (id))
+    {
+      field->type.scale = n_decimals > PST_UNIT_MICRO ? PST_UNIT_NANO : PST_UNIT_MICRO;
+      field->n_dropped_digits = field->type.scale - CLAMP (n_decimals, 0, PST_UNIT_NANO);
+    }
+  else if ((id == PST_TYPE_TEXT || id == PST_TYPE_BINARY) && !field->is_opaque && size > 0 &&
+           size < (gint64) PST_MAX_VALUE_BYTES - 1)
+    field->max_length = size;
+}
+
+static const Rule *
+map_by_name (PstSyntax syntax, const char *base, PstField *field)
+{
+  static const struct
+  {
+    PstSyntax syntax;
+    const char *pattern;
+    guint32 n_bytes;
+  } capacities[] = {
+    { PST_SYNTAX_POSTGRESQL, "^name$", 63 },   { PST_SYNTAX_POSTGRESQL, "^\"char\"$", 1 },
+    { PST_SYNTAX_MYSQL, "^tiny", 255 },        { PST_SYNTAX_MYSQL, "^(text|blob)", 65535 },
+    { PST_SYNTAX_MYSQL, "^medium", 16777215 },
+  };
+  const Rule *rule = syntax == PST_SYNTAX_MYSQL ? mysql_rules : postgresql_rules;
+  gint64 size = 0, n_decimals = 0;
+  gboolean is_sized = pst_odbc_type_get_modifiers (base, &size, &n_decimals);
+
+  while (!pst_odbc_matches (rule->pattern, base))
+    rule++;
+  field->type = pst_type (rule->type);
+  field->is_opaque = rule->is_opaque;
+  if (has_fraction (rule->type))
+    n_decimals = is_sized || syntax == PST_SYNTAX_MYSQL ? size : PST_UNIT_MICRO;
+  for (gsize i = 0; i < G_N_ELEMENTS (capacities); i++)
+    if (capacities[i].syntax == syntax && pst_odbc_matches (capacities[i].pattern, base))
+      {
+        size = capacities[i].n_bytes;
+        field->length_is_bytes = rule->type == PST_TYPE_TEXT;
+      }
+  set_sizes (field, size, n_decimals);
+  return rule;
+}
+
+static PstTypeId
+get_standard_type (const PstOdbcDescription *description)
+{
+  gboolean is_unsigned = pst_odbc_matches ("unsigned|^u(tiny|small|big)?int", description->base);
+  gboolean has_zone = pst_odbc_matches ("with (local )?time zone|tz$", description->base);
+
+  switch (description->sql_type)
+    {
+    case SQL_BIT:
+      return PST_TYPE_BOOLEAN;
+    case SQL_TINYINT: /* signed in some engines only */
+      return PST_TYPE_INT16;
+    case SQL_SMALLINT:
+      return is_unsigned ? PST_TYPE_UINT16 : PST_TYPE_INT16;
+    case SQL_INTEGER:
+      return is_unsigned ? PST_TYPE_UINT32 : PST_TYPE_INT32;
+    case SQL_BIGINT:
+      return is_unsigned ? PST_TYPE_UINT64 : PST_TYPE_INT64;
+    case SQL_REAL:
+      return PST_TYPE_FLOAT32;
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+      return PST_TYPE_FLOAT64;
+    case SQL_DECIMAL:
+    case SQL_NUMERIC:
+      return PST_TYPE_DECIMAL;
+    case SQL_TYPE_DATE:
+      return PST_TYPE_DATE;
+    case SQL_TYPE_TIME:
+    case SQL_SERVER_TIME:
+      return has_zone ? PST_TYPE_TEXT : PST_TYPE_TIME;
+    case SQL_TYPE_TIMESTAMP:
+      return has_zone ? PST_TYPE_TIMESTAMP_TZ : PST_TYPE_TIMESTAMP;
+    case SQL_SERVER_OFFSET_TIMESTAMP:
+      return PST_TYPE_TIMESTAMP_TZ;
+    case SQL_GUID:
+      return PST_TYPE_UUID;
+    default:
+      return pst_odbc_type_is_binary (description->sql_type) || description->sql_type == DB2_BLOB
+                 ? PST_TYPE_BINARY
+                 : PST_TYPE_TEXT;
+    }
+}
+
+/* Returns whether the size can be believed. */
+static gboolean
+map_by_number (const PstOdbcDescription *description, PstField *field)
+{
+  gint64 sql_type = description->sql_type;
+  gboolean is_short = sql_type == SQL_CHAR || sql_type == SQL_VARCHAR || sql_type == SQL_WCHAR ||
+                      sql_type == SQL_WVARCHAR || sql_type == SQL_BINARY || sql_type == SQL_VARBINARY;
+
+  field->type = pst_type (get_standard_type (description));
+  if (field->type.id == PST_TYPE_TEXT)
+    field->is_opaque = !is_short && sql_type != SQL_LONGVARCHAR && sql_type != SQL_WLONGVARCHAR;
+  /* Drivers call a decimal without a declared size a double. */
+  if (field->type.id == PST_TYPE_FLOAT64 && pst_odbc_matches ("^(number|numeric|dec)", description->base))
+    {
+      field->type = pst_type (PST_TYPE_DECIMAL);
+      set_sizes (field, 0, 0);
+      return FALSE;
+    }
+  set_sizes (field, is_short || field->type.id == PST_TYPE_DECIMAL ? description->size : 0,
+             description->n_decimals);
+  /* That is what drivers say when they do not know. */
+  return description->size != 255;
+}
+
+/* The type in which such a column takes values; a source goes by the values themselves. */
+static void
+map_sqlite (const char *declared, PstField *field)
+{
+  gint64 n_decimals = PST_UNIT_MICRO, unused;
+
+  field->type = pst_sqlite_column_declare (declared).wished;
+  if (field->type.id == PST_TYPE_TIMESTAMP && pst_odbc_matches ("TZ|WITH TIME ZONE", declared))
+    field->type.id = PST_TYPE_TIMESTAMP_TZ;
+  if (has_fraction (field->type.id) && pst_odbc_type_get_modifiers (declared, &n_decimals, &unused) &&
+      n_decimals > PST_UNIT_MICRO)
+    field->type.scale = PST_UNIT_NANO;
+  if (field->type.id == PST_TYPE_INT64 && !pst_odbc_matches ("INT", declared))
+    {
+      field->type = pst_type (PST_TYPE_TEXT);
+      field->is_opaque = TRUE;
+    }
+}
+
+static PstOdbcColumn
+choose_binding (const PstOdbcConnection *connection, const PstField *field, const Rule *rule,
+                gboolean is_sized)
+{
+  PstOdbcColumn column = { { pst_odbc_type_get_c_type (field->type) }, rule->form, rule->expression };
+  gboolean is_binary = field->type.id == PST_TYPE_BINARY || rule->form == PST_ODBC_FORM_BITS ||
+                       rule->form == PST_ODBC_FORM_INTERVAL;
+
+  if (column.binding.c_type != 0 && rule->form == PST_ODBC_FORM_FINAL)
+    return column;
+  if (!is_binary && rule->form == PST_ODBC_FORM_FINAL)
+    column.form = PST_ODBC_FORM_TEXT;
+
+  column.binding = (PstOdbcBinding){ is_binary ? SQL_C_BINARY : SQL_C_CHAR, SPELLING_BYTES };
+  if (pst_type_get_storage (field->type) != PST_STORAGE_VIEW)
+    return column;
+  is_sized &= field->max_length > 0 && field->max_length <= MAX_SHORT_CHARACTERS;
+  column.binding.max_bytes = is_sized ? field->max_length * (is_binary ? 1 : 4) : 0;
+  column.may_be_huge = !is_sized && rule->type != PST_TYPE_DECIMAL;
+  if (!is_binary)
+    column.binding.c_type = pst_odbc_get_text_c_type (connection);
+  return column;
+}
+
+PstOdbcColumn
+pst_odbc_type_map (const PstOdbcConnection *connection, const PstOdbcDescription *description,
+                   gboolean decimals_as_text, PstSchema *schema)
+{
+  static const Rule plain;
+  PstField *field = pst_schema_add (schema, description->name, pst_type (PST_TYPE_TEXT));
+  PstSyntax syntax = connection->dialect.syntax;
+  const Rule *rule;
+
+  field->is_nullable = description->is_nullable;
+  field->source_type = g_strdup (description->declared);
+  if (syntax == PST_SYNTAX_STANDARD)
+    return choose_binding (connection, field, &plain, map_by_number (description, field));
+  if (syntax == PST_SYNTAX_SQLITE)
+    {
+      map_sqlite (description->base, field);
+      return (PstOdbcColumn){ { pst_odbc_get_text_c_type (connection) }, PST_ODBC_FORM_TAGGED, AS_TAGGED };
+    }
+
+  rule = map_by_name (syntax, description->base, field);
+  if (decimals_as_text && rule->type == PST_TYPE_DECIMAL && syntax == PST_SYNTAX_POSTGRESQL)
+    field->type = pst_type (PST_TYPE_TEXT);
+  return choose_binding (connection, field, rule, TRUE);
+}
