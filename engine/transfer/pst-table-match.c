@@ -110,23 +110,33 @@ find_key (const PstSchema *columns, const char *const *names, GError **error)
   return g_steal_pointer (&key);
 }
 
+/* Rows that others refer to keep their identity through a replace. The primary key is the best one. */
+static const char *const *
+find_referenced_key (const PstTableLoad *load)
+{
+  const PstTable *table = load->table;
+  const char *const *best = NULL;
+
+  for (guint i = 0; i < table->references->len; i++)
+    {
+      const PstReference *reference = table->references->pdata[i];
+      const char *const *names = (const char *const *) reference->referenced_columns;
+      g_auto (GStrv) loaded = find_key (load->columns, names, NULL);
+
+      if (loaded != NULL &&
+          (best == NULL || (table->has_primary_key && g_strv_equal (names, table->keys->pdata[0]))))
+        best = names;
+    }
+  return best;
+}
+
 static GStrv
 choose_key (const PstTableLoad *load, const char *const *names, GError **error)
 {
-  const PstTable *table = load->table;
-
-  if (names == NULL && table->exists && load->mode == PST_MODE_UPSERT)
-    return find_key (load->columns, table->keys->pdata[0], error);
-
-  /* Rows that others refer to keep their identity through a replace. */
-  for (guint i = 0; names == NULL && load->mode == PST_MODE_REPLACE && i < table->references->len; i++)
-    {
-      const PstReference *reference = table->references->pdata[i];
-      GStrv key = find_key (load->columns, (const char *const *) reference->referenced_columns, NULL);
-
-      if (key != NULL)
-        return key;
-    }
+  if (names == NULL && load->mode == PST_MODE_UPSERT)
+    names = load->table->keys->pdata[0];
+  else if (names == NULL && load->mode == PST_MODE_REPLACE)
+    names = find_referenced_key (load);
   return find_key (load->columns, names, error);
 }
 

@@ -377,7 +377,6 @@ pst_table_merge (PstStage *stage, GCancellable *cancellable, GError **error)
   if (stage->n_rows > 0 && !merge_rows (&merge, cancellable, error))
     return FALSE;
 
-  /* The old version of a refused row must not stay. */
   return !replaces || !has_key (load) || (!is_postponed && stage->n_refused == 0) ||
-         pst_table_prune (load, NULL, cancellable, error);
+         pst_table_prune_again (load, cancellable, error);
 }

@@ -172,10 +172,10 @@ delete_from_the_leaves (const PstTableLoad *load, const char *goes, GCancellable
   return TRUE;
 }
 
-gboolean
-pst_table_prune (const PstTableLoad *load, gboolean *is_postponed, GCancellable *cancellable, GError **error)
+static gboolean
+delete_rows (const PstTableLoad *load, const char *goes, gboolean *is_postponed, GCancellable *cancellable,
+             GError **error)
 {
-  g_autofree char *goes = is_unmatched (load, FALSE, NULL);
   g_autoptr (GError) failure = NULL;
 
   if (!check_other_tables (load, cancellable, error) ||
@@ -188,4 +188,34 @@ pst_table_prune (const PstTableLoad *load, gboolean *is_postponed, GCancellable 
     return pst_pass_on (error, &failure);
   *is_postponed = TRUE;
   return TRUE;
+}
+
+gboolean
+pst_table_prune (const PstTableLoad *load, gboolean *is_postponed, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *goes = is_unmatched (load, FALSE, NULL);
+
+  return delete_rows (load, goes, load->key[0] != NULL ? is_postponed : NULL, cancellable, error);
+}
+
+/* By now a row that the stage lacks may be a new one, whose key is NULL or was chosen by the server. */
+gboolean
+pst_table_prune_again (const PstTableLoad *load, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *is_whole = pst_table_sql_list (load, load->key, "#.@ IS NOT NULL", " AND ");
+  g_autofree char *unmatched = is_unmatched (load, FALSE, NULL);
+  g_autofree char *goes = g_strdup_printf ("%s AND %s", is_whole, unmatched);
+  g_autoptr (PstResult) counts = NULL;
+
+  if (!delete_rows (load, goes, NULL, cancellable, error))
+    return FALSE;
+  counts = pst_table_sql_ask (load->database, cancellable, error,
+                              "SELECT COUNT(*) FROM %s UNION SELECT COUNT(*) FROM %s", load->table->sql_name,
+                              load->stage);
+  return counts != NULL &&
+         (pst_result_get_n_rows (counts) == 1 ||
+          pst_fail (
+              error, PST_ERROR_FAILED,
+              _("Table %s cannot be replaced: its key does not tell the old rows from the new; choose one that every row has with --key"),
+                 load->table->name));
 }

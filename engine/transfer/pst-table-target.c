@@ -63,20 +63,20 @@ PstTableTarget *
 pst_table_target_open (PstDatabase *database, const PstTableOptions *options, GCancellable *cancellable,
                        GError **error)
 {
-  g_autoptr (PstTable) table = pst_database_describe_table (database, options->name, cancellable, error);
-  PstTableTarget *self;
+  g_autoptr (PstTableTarget) self = g_new (PstTableTarget, 1);
+  PstTableLoad *load = &self->load;
+  g_autoptr (GError) failure = NULL;
 
-  if (table == NULL || !check_mode (table, options, error))
-    return NULL;
-  self = g_new0 (PstTableTarget, 1);
-  self->options = options;
-  self->load = (PstTableLoad){
-    .database = g_object_ref (database),
-    .dialect = pst_database_get_dialect (database),
-    .table = g_steal_pointer (&table),
-    .mode = options->mode,
-  };
-  return self;
+  *self = (PstTableTarget){ options, { g_object_ref (database), .mode = options->mode } };
+  load->table = pst_database_describe_table (database, options->name, cancellable, &failure);
+
+  /* Breaking off an earlier load may have cost the connection. */
+  if (pst_is_transient (failure) && pst_table_reconnect (load, cancellable, error))
+    load->table = pst_database_describe_table (load->database, options->name, cancellable, error);
+  else if (failure != NULL && !pst_is_transient (failure))
+    pst_pass_on (error, &failure);
+  load->dialect = pst_database_get_dialect (load->database);
+  return load->table != NULL && check_mode (load->table, options, error) ? g_steal_pointer (&self) : NULL;
 }
 
 const PstTable *
@@ -433,7 +433,7 @@ pst_table_target_free (PstTableTarget *target)
   g_strfreev (load->key);
   g_strfreev (load->names);
   g_clear_pointer (&load->columns, pst_schema_unref);
-  pst_table_free (load->table);
+  g_clear_pointer (&load->table, pst_table_free);
   g_object_unref (load->database);
   g_free (target);
 }
