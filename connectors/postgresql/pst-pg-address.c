@@ -130,6 +130,16 @@ add_option (GStrvBuilder *keywords, GStrvBuilder *values, const char *keyword, c
   g_strv_builder_add (values, value);
 }
 
+static char *
+describe (const PQconninfoOption *options)
+{
+  const char *host = get_option (options, *get_option (options, "host") != '\0' ? "host" : "hostaddr");
+  const char *database = get_option (options, *get_option (options, "dbname") != '\0' ? "dbname" : "user");
+
+  return g_strdup_printf ("postgresql://%s@%s:%s/%s", get_option (options, "user"), host,
+                          get_option (options, "port"), database);
+}
+
 PstPgAddress *
 pst_pg_address_new (const char *uri, const char *password, GError **error)
 {
@@ -144,6 +154,7 @@ pst_pg_address_new (const char *uri, const char *password, GError **error)
 
   resolved = resolve_options (uri);
   address = g_atomic_rc_box_new0 (PstPgAddress);
+  address->description = describe (resolved);
   address->is_remote = names_remote_host (get_option (resolved, "host")) ||
                        names_remote_host (get_option (resolved, "hostaddr"));
   address->insists_on_tls = address->is_remote && !has_chosen_ssl_mode (typed, resolved);
@@ -176,6 +187,7 @@ address_clear (gpointer data)
 {
   PstPgAddress *address = data;
 
+  g_free (address->description);
   g_strfreev (address->keywords);
   g_strfreev (address->values);
 }

@@ -11,6 +11,7 @@ typedef struct
 {
   GStrv keywords;
   GStrv values;
+  char *description; /* without secrets */
   gboolean is_remote;
   gboolean insists_on_tls; /* by our default rather than the user's choice */
 } PstPgAddress;

@@ -100,7 +100,8 @@ pst_pg_catalog_find_relation (PstPgConnection *connection, const char *typed, Ps
                                        parameters, cancellable, &refusal);
     }
   /* What is no name in SQL raises an error rather than finding nothing. */
-  if (refusal != NULL && !g_error_matches (refusal, PST_ERROR, PST_ERROR_FAILED))
+  if (refusal != NULL && !g_error_matches (refusal, PST_ERROR, PST_ERROR_FAILED) &&
+      !g_error_matches (refusal, PST_ERROR, PST_ERROR_VALUE))
     {
       g_propagate_error (error, g_steal_pointer (&refusal));
       return FALSE;
@@ -153,6 +154,22 @@ pst_pg_members_format_oids (const GPtrArray *members)
   for (guint i = 0; i < members->len; i++)
     g_string_append_printf (text, "%s%u", i > 0 ? "," : "", ((PstPgRelation *) members->pdata[i])->oid);
   return g_string_free (g_string_append_c (text, '}'), FALSE);
+}
+
+void
+pst_pg_array_append (GString *array, PstView element)
+{
+  g_string_append (array, array->len > 1 ? "," : "");
+  g_string_append (array, element.data != NULL ? "\"" : "NULL");
+  if (element.data == NULL)
+    return;
+  for (gsize i = 0; i < element.length; i++)
+    {
+      if (element.data[i] == '"' || element.data[i] == '\\')
+        g_string_append_c (array, '\\');
+      g_string_append_c (array, (char) element.data[i]);
+    }
+  g_string_append_c (array, '"');
 }
 
 gboolean
@@ -266,4 +283,25 @@ pst_pg_catalog_describe (PstPgConnection *connection, const char *select, const 
       g_array_append_val (columns, column);
     }
   return mark_not_null (connection, members, schema, cancellable, error);
+}
+
+PstSchema *
+pst_pg_catalog_describe_target (PstPgConnection *connection, const char *select, GArray *columns,
+                                GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GArray) unwanted = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));
+  g_autoptr (GPtrArray) no_members = g_ptr_array_new ();
+  g_autoptr (PstSchema) schema = pst_schema_new ();
+  PstPgTypeOptions options = { .is_for_loading = TRUE,
+                               .counts_bytes = pst_pg_connection_is_sql_ascii (connection) };
+  PstPgServerFacts facts;
+
+  if (!pst_pg_catalog_get_facts (connection, &facts, cancellable, error))
+    return NULL;
+  options.money_scale = facts.money_scale;
+  schema->engine = "postgresql";
+  if (!pst_pg_catalog_describe (connection, select, no_members, &options, schema,
+                                columns != NULL ? columns : unwanted, cancellable, error))
+    return NULL;
+  return g_steal_pointer (&schema);
 }

@@ -45,6 +45,9 @@ GPtrArray *pst_pg_catalog_list_members (PstPgConnection *connection, const PstPg
 /* The members' OIDs as the text of an array. */
 char *pst_pg_members_format_oids (const GPtrArray *members);
 
+/* Appends an element to the text of an @array, which starts as "{". One without data is NULL. */
+void pst_pg_array_append (GString *array, PstView element);
+
 gboolean pst_pg_members_include_foreign (const GPtrArray *members);
 
 gboolean pst_pg_catalog_get_facts (PstPgConnection *connection, PstPgServerFacts *facts,
@@ -55,6 +58,10 @@ gboolean pst_pg_catalog_get_facts (PstPgConnection *connection, PstPgServerFacts
 gboolean pst_pg_catalog_describe (PstPgConnection *connection, const char *select, const GPtrArray *members,
                                   const PstPgTypeOptions *options, PstSchema *schema, GArray *columns,
                                   GCancellable *cancellable, GError **error);
+
+/* The same with the fields that a loader takes, inside a transaction. @columns may be NULL. */
+PstSchema *pst_pg_catalog_describe_target (PstPgConnection *connection, const char *select, GArray *columns,
+                                           GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstPgRelation, pst_pg_relation_free)
 

@@ -25,6 +25,9 @@
 /* The TLS layer may hold the end of a message while the socket is empty. */
 #define RECHECK_US 200000
 #define INTERRUPT_TIMEOUT_MS 1000
+/* The server takes in a whole message before it looks at it, so one should fit its cache. */
+#define MESSAGE_BYTES (128 * 1024)
+#define SOCKET_BUFFER_BYTES (4 * 1024 * 1024)
 
 typedef struct
 {
@@ -50,21 +53,40 @@ fail_lost (const char *message, GError **error)
   return pst_fail (error, PST_ERROR_TRANSIENT, _("The connection to PostgreSQL was lost: %s"), cause);
 }
 
-static PstErrorCode
-classify_state (const char *state)
+gboolean
+pst_pg_connection_fail_lost (const PstPgConnection *connection, GError **error)
 {
-  if (g_str_equal (state, "42501"))
-    return PST_ERROR_DENIED;
-  if (g_str_equal (state, "42P01"))
-    return PST_ERROR_NOT_FOUND;
-  if (g_str_equal (state, "40P01"))
-    return PST_ERROR_CHANGED;
+  return fail_lost (PQerrorMessage (connection->pq), error);
+}
+
+static PstErrorCode
+classify_state (const char *state, gboolean is_source)
+{
+  /* The first whose start matches counts. */
+  static const struct
+  {
+    const char *prefix;
+    PstErrorCode code;
+  } classes[] = {
+    { "42501", PST_ERROR_DENIED },    { "25006", PST_ERROR_DENIED },    { "42P01", PST_ERROR_NOT_FOUND },
+    { "42P07", PST_ERROR_EXISTS },    { "40001", PST_ERROR_TRANSIENT }, /* also a replica's conflict with
+                                                                           recovery */
+    { "40P01", PST_ERROR_TRANSIENT }, { "22", PST_ERROR_VALUE },        { "23", PST_ERROR_VALUE },
+    { "44", PST_ERROR_VALUE },    /* a view's check option */
+    { "54000", PST_ERROR_VALUE }, /* too large for a page or an index */
+    { "P0", PST_ERROR_VALUE },    /* raised by a trigger */
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (classes); i++)
+    if (g_str_has_prefix (state, classes[i].prefix) && !(is_source && classes[i].code == PST_ERROR_VALUE))
+      return classes[i].code;
   return PST_ERROR_FAILED;
 }
 
 static void
-report_result (const PGresult *result, GError **error)
+report_failure (const PstPgConnection *connection, GError **error)
 {
+  const PGresult *result = connection->failure;
   static const int extras[] = { PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT };
   const char *state = PQresultErrorField (result, PG_DIAG_SQLSTATE);
   const char *primary = PQresultErrorField (result, PG_DIAG_MESSAGE_PRIMARY);
@@ -85,7 +107,8 @@ report_result (const PGresult *result, GError **error)
     g_string_append (
         text, _("; use a role with BYPASSRLS, or --query to copy only the rows that this role may see"));
   message = tidy_message (text->str);
-  g_set_error (error, PST_ERROR, classify_state (state), _("PostgreSQL says: %s"), message);
+  g_set_error (error, PST_ERROR, classify_state (state, connection->is_source),
+               _("PostgreSQL says: %s"), message);
 }
 
 static void
@@ -157,6 +180,10 @@ pst_pg_connection_open (PstPgAddress *address, GCancellable *cancellable, GError
   connection->pq = g_steal_pointer (&pq);
   connection->wake_bytes = 1;
   connection->nap_us = *PQhostaddr (connection->pq) == '\0' ? MIN_NAP_US : 0;
+  /* Only TCP's buffer grows by itself. */
+  if (connection->nap_us != 0)
+    setsockopt (PQsocket (connection->pq), SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_BUFFER_BYTES },
+                sizeof (int));
   return connection;
 }
 
@@ -192,6 +219,7 @@ pst_pg_connection_close (PstPgConnection *connection)
 {
   pst_pg_connection_interrupt (connection);
   PQfinish (connection->pq);
+  PQclear (connection->failure);
   g_free (connection);
 }
 
@@ -220,7 +248,7 @@ take_input (PstPgConnection *connection, GCancellable *cancellable, GError **err
     return FALSE;
   if (connection->deadline_us != 0 && g_get_monotonic_time () > connection->deadline_us)
     return pst_fail (error, PST_ERROR_TRANSIENT, _("PostgreSQL did not answer in time"));
-  return PQconsumeInput (connection->pq) || fail_lost (PQerrorMessage (connection->pq), error);
+  return PQconsumeInput (connection->pq) || pst_pg_connection_fail_lost (connection, error);
 }
 
 static int
@@ -278,7 +306,8 @@ pst_pg_connection_finish (PstPgConnection *connection, GCancellable *cancellable
   g_autoptr (PGresult) last = NULL;
   g_autoptr (GError) trouble = NULL;
 
-  while (trouble == NULL && PQresultStatus (last) != PGRES_COPY_OUT)
+  g_clear_pointer (&connection->failure, PQclear);
+  while (trouble == NULL && PQresultStatus (last) != PGRES_COPY_OUT && PQresultStatus (last) != PGRES_COPY_IN)
     {
       PGresult *next;
 
@@ -304,11 +333,14 @@ pst_pg_connection_finish (PstPgConnection *connection, GCancellable *cancellable
   /* A server that hangs up usually says why first. */
   if (last != NULL && PQresultStatus (last) == PGRES_FATAL_ERROR &&
       !g_error_matches (trouble, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    report_result (last, error);
+    {
+      connection->failure = g_steal_pointer (&last);
+      report_failure (connection, error);
+    }
   else if (trouble != NULL)
     g_propagate_error (error, g_steal_pointer (&trouble));
   else if (last == NULL)
-    fail_lost (PQerrorMessage (connection->pq), error);
+    pst_pg_connection_fail_lost (connection, error);
   else
     return g_steal_pointer (&last);
   return NULL;
@@ -319,7 +351,7 @@ await_reply (PstPgConnection *connection, gboolean is_sent, GCancellable *cancel
 {
   if (!is_sent)
     {
-      fail_lost (PQerrorMessage (connection->pq), error);
+      pst_pg_connection_fail_lost (connection, error);
       return NULL;
     }
   connection->is_interrupted = FALSE;
@@ -333,15 +365,61 @@ pst_pg_connection_run (PstPgConnection *connection, const char *sql, GCancellabl
   return await_reply (connection, PQsendQuery (connection->pq, sql), cancellable, error);
 }
 
+gboolean
+pst_pg_connection_do (PstPgConnection *connection, const char *sql, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PGresult) result = pst_pg_connection_run (connection, sql, cancellable, error);
+
+  return result != NULL;
+}
+
+PGresult *
+pst_pg_connection_call (PstPgConnection *connection, const char *sql, const char *const *parameters,
+                        guint n_parameters, GCancellable *cancellable, GError **error)
+{
+  return await_reply (
+      connection,
+      PQsendQueryParams (connection->pq, sql, (int) n_parameters, NULL, parameters, NULL, NULL, 0),
+      cancellable, error);
+}
+
 PGresult *
 pst_pg_connection_query (PstPgConnection *connection, const char *sql, const char *const *parameters,
                          GCancellable *cancellable, GError **error)
 {
-  int n_parameters = parameters != NULL ? (int) g_strv_length ((GStrv) parameters) : 0;
+  return pst_pg_connection_call (connection, sql, parameters,
+                                 parameters != NULL ? g_strv_length ((GStrv) parameters) : 0, cancellable,
+                                 error);
+}
 
-  return await_reply (connection,
-                      PQsendQueryParams (connection->pq, sql, n_parameters, NULL, parameters, NULL, NULL, 0),
-                      cancellable, error);
+/* Input is taken meanwhile, or a trigger's notices could fill the socket and stop the server. */
+gboolean
+pst_pg_connection_send (PstPgConnection *connection, const guint8 *data, gsize length,
+                        GCancellable *cancellable, GError **error)
+{
+  for (gsize at = 0, n_bytes; at < length; at += n_bytes)
+    {
+      int unsent;
+
+      n_bytes = length - at < 2 * MESSAGE_BYTES ? length - at : MESSAGE_BYTES;
+      if (PQputCopyData (connection->pq, (const char *) data + at, (int) n_bytes) != 1)
+        return pst_pg_connection_fail_lost (connection, error);
+      while ((unsent = PQflush (connection->pq)) > 0)
+        {
+          wait_for_socket (connection, POLLIN | POLLOUT, 1, RECHECK_US, cancellable);
+          if (!take_input (connection, cancellable, error))
+            return FALSE;
+        }
+      if (unsent < 0)
+        return pst_pg_connection_fail_lost (connection, error);
+    }
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+}
+
+gboolean
+pst_pg_connection_failed_with (const PstPgConnection *connection, const char *state)
+{
+  return g_strcmp0 (PQresultErrorField (connection->failure, PG_DIAG_SQLSTATE), state) == 0;
 }
 
 PGresult *
@@ -363,11 +441,13 @@ pst_pg_connection_drain (PstPgConnection *connection, GCancellable *cancellable,
     {
       char unwanted[16384];
       int length = PQgetlineAsync (connection->pq, unwanted, sizeof unwanted);
+      g_autoptr (PGresult) result =
+          length < 0 ? pst_pg_connection_finish (connection, cancellable, NULL) : NULL;
 
       if (length == 0 && !pst_pg_connection_receive (connection, cancellable, error))
         return FALSE;
-      if (length < 0)
-        PQclear (pst_pg_connection_finish (connection, cancellable, NULL));
+      if (PQresultStatus (result) == PGRES_COPY_IN && PQputCopyEnd (connection->pq, "abandoned") != 1)
+        return pst_pg_connection_fail_lost (connection, error);
       if (g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
     }

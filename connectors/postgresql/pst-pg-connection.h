@@ -10,6 +10,9 @@ typedef struct
   PGconn *pq;
   gint64 deadline_us; /* monotonic; waits fail after it; 0 for none */
 
+  gboolean is_source; /* its errors are never about a row that could be set aside */
+  PGresult *failure;  /* the server's last error, or NULL */
+
   /*< private >*/
   int wake_bytes;
   guint nap_us; /* 0 over TCP */
@@ -33,6 +36,24 @@ PGresult *pst_pg_connection_run (PstPgConnection *connection, const char *sql, G
 PGresult *pst_pg_connection_query (PstPgConnection *connection, const char *sql,
                                    const char *const *parameters, GCancellable *cancellable, GError **error);
 
+/* Runs one or more statements for their effect. */
+gboolean pst_pg_connection_do (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
+                               GError **error);
+
+/* Like pst_pg_connection_query(), with @parameters that may be NULL themselves. */
+PGresult *pst_pg_connection_call (PstPgConnection *connection, const char *sql, const char *const *parameters,
+                                  guint n_parameters, GCancellable *cancellable, GError **error);
+
+/* After COPY FROM STDIN. Returns once the system has taken the bytes. */
+gboolean pst_pg_connection_send (PstPgConnection *connection, const guint8 *data, gsize length,
+                                 GCancellable *cancellable, GError **error);
+
+/* For a call to libpq that has failed. Returns FALSE. */
+gboolean pst_pg_connection_fail_lost (const PstPgConnection *connection, GError **error);
+
+/* Whether the last error had that SQLSTATE. */
+gboolean pst_pg_connection_failed_with (const PstPgConnection *connection, const char *state);
+
 /* The columns of one statement, which is not run. */
 PGresult *pst_pg_connection_describe (PstPgConnection *connection, const char *sql, GCancellable *cancellable,
                                       GError **error);
@@ -46,8 +67,14 @@ PGresult *pst_pg_connection_finish (PstPgConnection *connection, GCancellable *c
 /* Asks the server to stop the running statement, if there is one. */
 void pst_pg_connection_interrupt (PstPgConnection *connection);
 
-/* Throws away what an interrupted statement still sends. */
+/* Abandons the statement that is under way, if any, and throws away what it still sends. */
 gboolean pst_pg_connection_drain (PstPgConnection *connection, GCancellable *cancellable, GError **error);
+
+static inline gboolean
+pst_pg_connection_is_sql_ascii (const PstPgConnection *connection)
+{
+  return g_strcmp0 (PQparameterStatus (connection->pq, "server_encoding"), "SQL_ASCII") == 0;
+}
 
 static inline gint64
 pst_pg_result_get_integer (const PGresult *result, int row, int column)

@@ -2,8 +2,13 @@
 
 #include "connectors/postgresql/pst-pg-database.h"
 
+#include "connect/pst-sequences.h"
 #include "connect/pst-sql.h"
+#include "connectors/postgresql/pst-pg-declare.h"
+#include "connectors/postgresql/pst-pg-loader.h"
+#include "connectors/postgresql/pst-pg-session.h"
 #include "connectors/postgresql/pst-pg-source.h"
+#include "connectors/postgresql/pst-pg-table.h"
 
 struct _PstPgDatabase
 {
@@ -15,12 +20,16 @@ struct _PstPgDatabase
 
 G_DEFINE_FINAL_TYPE (PstPgDatabase, pst_pg_database, PST_TYPE_DATABASE)
 
+/* A call that was cancelled leaves its statement running. */
 static gboolean
 ensure_connection (PstPgDatabase *self, GCancellable *cancellable, GError **error)
 {
   if (self->connection == NULL)
     self->connection = pst_pg_connection_open (self->address, cancellable, error);
-  return self->connection != NULL;
+  if (self->connection == NULL)
+    return FALSE;
+  pst_pg_connection_interrupt (self->connection);
+  return pst_pg_connection_drain (self->connection, cancellable, error);
 }
 
 static GPtrArray *
@@ -56,6 +65,87 @@ pst_pg_database_open_source (PstDatabase *database, const PstSelection *selectio
                             cancellable, error);
 }
 
+static const PstDialect *
+pst_pg_database_get_dialect (PstDatabase *database)
+{
+  return pst_dialect_find ("postgresql");
+}
+
+static char *
+pst_pg_database_describe (PstDatabase *database)
+{
+  return g_strdup (PST_PG_DATABASE (database)->address->description);
+}
+
+static PstDatabase *
+pst_pg_database_open_another (PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstPgDatabase) another = g_object_new (PST_TYPE_PG_DATABASE, NULL);
+
+  another->address = pst_pg_address_ref (PST_PG_DATABASE (database)->address);
+  return ensure_connection (another, cancellable, error) ? PST_DATABASE (g_steal_pointer (&another)) : NULL;
+}
+
+static PstResult *
+pst_pg_database_execute (PstDatabase *database, const char *sql, const char *const *parameters,
+                         guint n_parameters, GCancellable *cancellable, GError **error)
+{
+  PstPgDatabase *self = PST_PG_DATABASE (database);
+
+  if (!ensure_connection (self, cancellable, error))
+    return NULL;
+  return pst_pg_session_execute (self->connection, sql, parameters, n_parameters, cancellable, error);
+}
+
+static gboolean
+pst_pg_database_transact (PstDatabase *database, PstTransactionStep step, GCancellable *cancellable,
+                          GError **error)
+{
+  PstPgDatabase *self = PST_PG_DATABASE (database);
+
+  return ensure_connection (self, cancellable, error) &&
+         pst_pg_session_transact (self->connection, step, cancellable, error);
+}
+
+static PstTable *
+pst_pg_database_describe_table (PstDatabase *database, const char *name, GCancellable *cancellable,
+                                GError **error)
+{
+  PstPgDatabase *self = PST_PG_DATABASE (database);
+
+  if (!ensure_connection (self, cancellable, error))
+    return NULL;
+  return pst_pg_table_describe (self->connection, name, cancellable, error);
+}
+
+static PstSchema *
+pst_pg_database_declare_columns (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                                 GCancellable *cancellable, GError **error)
+{
+  PstPgDatabase *self = PST_PG_DATABASE (database);
+
+  if (!ensure_connection (self, cancellable, error))
+    return NULL;
+  return pst_pg_declare_columns (self->connection, wanted, key, cancellable, error);
+}
+
+static void
+pst_pg_database_fit_column (PstDatabase *database, const PstSchema *wanted, guint index, PstField *column)
+{
+  pst_pg_fit_column (wanted, index, column);
+}
+
+static PstLoader *
+pst_pg_database_open_loader (PstDatabase *database, const char *sql_name, PstSchema *columns,
+                             GCancellable *cancellable, GError **error)
+{
+  PstPgDatabase *self = PST_PG_DATABASE (database);
+
+  if (!ensure_connection (self, cancellable, error))
+    return NULL;
+  return pst_pg_loader_new (self->connection, sql_name, columns, cancellable, error);
+}
+
 static void
 pst_pg_database_finalize (GObject *object)
 {
@@ -69,9 +159,21 @@ pst_pg_database_finalize (GObject *object)
 static void
 pst_pg_database_class_init (PstPgDatabaseClass *klass)
 {
+  PstDatabaseClass *database_class = PST_DATABASE_CLASS (klass);
+
   G_OBJECT_CLASS (klass)->finalize = pst_pg_database_finalize;
-  PST_DATABASE_CLASS (klass)->list_tables = pst_pg_database_list_tables;
-  PST_DATABASE_CLASS (klass)->open_source = pst_pg_database_open_source;
+  database_class->list_tables = pst_pg_database_list_tables;
+  database_class->open_source = pst_pg_database_open_source;
+  database_class->get_dialect = pst_pg_database_get_dialect;
+  database_class->describe = pst_pg_database_describe;
+  database_class->open_another = pst_pg_database_open_another;
+  database_class->execute = pst_pg_database_execute;
+  database_class->transact = pst_pg_database_transact;
+  database_class->describe_table = pst_pg_database_describe_table;
+  database_class->declare_columns = pst_pg_database_declare_columns;
+  database_class->fit_column = pst_pg_database_fit_column;
+  database_class->open_loader = pst_pg_database_open_loader;
+  database_class->advance_sequences = pst_sequences_advance_postgresql;
 }
 
 static void
@@ -92,7 +194,8 @@ open_database (const char *address, const PstConnectOptions *options, GCancellab
   g_autoptr (PstPgDatabase) self = g_object_new (PST_TYPE_PG_DATABASE, NULL);
 
   self->address = pst_pg_address_new (address, options->password, error);
-  if (self->address == NULL || !ensure_connection (self, cancellable, error))
+  if (self->address == NULL || !ensure_connection (self, cancellable, error) ||
+      (options->is_target && !pst_pg_session_check_writable (self->connection, cancellable, error)))
     return NULL;
   return PST_DATABASE (g_steal_pointer (&self));
 }

@@ -10,17 +10,12 @@
 #include "connectors/postgresql/pst-pg-decode.h"
 
 #include "connectors/postgresql/pst-pg-numeric.h"
-#include "core/pst-calendar.h"
 #include "core/pst-text.h"
 
 #include <glib/gi18n-lib.h>
 
 #define TILE_ROWS 64
 #define NULL_LENGTH G_MAXUINT32
-#define JSONB_VERSION 1
-/* From 1970 to 2000, where PostgreSQL counts from. */
-#define EPOCH_DAYS 10957
-#define EPOCH_MICROSECONDS ((gint64) EPOCH_DAYS * PST_SECONDS_PER_DAY * G_USEC_PER_SEC)
 #define TEXT_BLOCK_BYTES (32 * PST_KIB)
 
 typedef enum
@@ -98,10 +93,10 @@ decode_date (gint32 days, gint32 *out)
 {
   if (G_UNLIKELY (days == G_MAXINT32 || days == G_MININT32))
     *out = days > 0 ? PST_DATE_INFINITY : -PST_DATE_INFINITY;
-  else if (G_UNLIKELY (days >= PST_DATE_INFINITY - EPOCH_DAYS))
+  else if (G_UNLIKELY (days >= PST_DATE_INFINITY - PST_PG_EPOCH_DAYS))
     return FAULT_MALFORMED;
   else
-    *out = days + EPOCH_DAYS;
+    *out = days + PST_PG_EPOCH_DAYS;
   return FAULT_NONE;
 }
 
@@ -110,10 +105,10 @@ decode_timestamp (gint64 microseconds, gint64 *out)
 {
   if (G_UNLIKELY (microseconds == G_MAXINT64 || microseconds == G_MININT64))
     *out = microseconds > 0 ? PST_TIMESTAMP_INFINITY : -PST_TIMESTAMP_INFINITY;
-  else if (G_UNLIKELY (microseconds >= PST_TIMESTAMP_INFINITY - EPOCH_MICROSECONDS))
+  else if (G_UNLIKELY (microseconds >= PST_TIMESTAMP_INFINITY - PST_PG_EPOCH_MICROSECONDS))
     return FAULT_TIMESTAMP;
   else
-    *out = microseconds + EPOCH_MICROSECONDS;
+    *out = microseconds + PST_PG_EPOCH_MICROSECONDS;
   return FAULT_NONE;
 }
 
@@ -218,7 +213,7 @@ decode_value (Decoder *decoder, PstPgWire wire, const PstPgScaling *scaling, Pst
       *(PstView *) out = value;
       break;
     case PST_PG_WIRE_JSONB:
-      if (value.length == 0 || *value.data != JSONB_VERSION)
+      if (value.length == 0 || *value.data != PST_PG_JSONB_VERSION)
         return FAULT_MALFORMED;
       *(PstView *) out = (PstView){ value.data + 1, value.length - 1 };
       break;

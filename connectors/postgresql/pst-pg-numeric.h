@@ -36,6 +36,12 @@ typedef struct
 
 PstPgScaling pst_pg_scaling_for (PstType decimal);
 
+PST_INLINE guint64
+pst_pg_numeric_pack_header (guint16 n_digits, gint16 weight, guint16 sign, guint16 scale)
+{
+  return (guint64) n_digits << 48 | (guint64) (guint16) weight << 32 | (guint64) sign << 16 | scale;
+}
+
 /* Returns FALSE if @length does not match. */
 PST_INLINE gboolean
 pst_pg_numeric_open (PstPgNumeric *numeric, const guint8 *data, gsize length)
@@ -91,5 +97,16 @@ pst_pg_numeric_get_max_length (const PstPgNumeric *numeric)
 
 /* Writes what the server would, and returns its length. */
 gsize pst_pg_numeric_print (const PstPgNumeric *numeric, guint8 *out);
+
+/* How much room pst_pg_numeric_parse() needs for a text of @length. */
+PST_INLINE gsize
+pst_pg_numeric_get_max_size (gsize length)
+{
+  return PST_PG_NUMERIC_HEADER_BYTES + length / 2 + 6;
+}
+
+/* Writes the wire form of @text, and returns its size; or 0 unless @text is a number
+ * that a numeric holds exactly in @kept_scale decimals. */
+gsize pst_pg_numeric_parse (PstView text, gint32 kept_scale, guint8 *out);
 
 G_END_DECLS

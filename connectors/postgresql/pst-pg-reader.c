@@ -15,9 +15,8 @@
 /* The server's limit is lower. */
 #define MAX_GATHERED_BYTES ((gsize) G_MAXINT32)
 
-/* The signature, no flags, and no extension. */
-static const guint8 stream_header[19] = "PGCOPY\n\377\r\n";
-static const guint8 stream_trailer[2] = { 0xFF, 0xFF };
+static const guint8 stream_header[sizeof PST_PG_STREAM_HEADER - 1] = PST_PG_STREAM_HEADER;
+static const guint8 stream_trailer[sizeof PST_PG_STREAM_TRAILER - 1] = PST_PG_STREAM_TRAILER;
 
 typedef struct
 {

@@ -106,6 +106,7 @@ pst_pg_source_init (PstPgSource *self)
   self->info = (PstSourceInfo){
     .schema = pst_schema_new (), .max_readers = 1, .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE
   };
+  self->info.schema->engine = "postgresql";
   self->columns = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));
   self->select_list = g_string_new (NULL);
 }
@@ -128,7 +129,9 @@ describe_columns (PstPgSource *self, PstPgConnection *leader, const char *select
                   const PstSelection *selection, PstPgServerFacts *facts, GCancellable *cancellable,
                   GError **error)
 {
-  PstPgTypeOptions options = { .target_is_text = selection->target_is_text };
+  PstPgTypeOptions options = {
+    .keeps_numeric_text = selection->target_is_text || g_strcmp0 (selection->target_engine, "postgresql") == 0
+  };
 
   if (!pst_pg_catalog_get_facts (leader, facts, cancellable, error))
     return FALSE;

@@ -2,9 +2,8 @@
 
 #include "connectors/postgresql/pst-pg-types.h"
 
-/* The numbers of built-in types never change. */
-#define OID_MONEY 790
-#define OID_NUMERIC 1700
+#define OID_NAME 19
+#define MAX_NAME_BYTES 63
 /* Modifiers count the four bytes of a value's header. */
 #define MODIFIER_BIAS 4
 #define MONEY_DIGITS 19
@@ -18,7 +17,7 @@ static const struct
 } built_in[] = {
   { 16, { PST_TYPE_BOOLEAN }, PST_PG_WIRE_BOOL },
   { 17, { PST_TYPE_BINARY }, PST_PG_WIRE_BYTES, TRUE },
-  { 19 /* name */, { PST_TYPE_TEXT }, PST_PG_WIRE_BYTES },
+  { OID_NAME, { PST_TYPE_TEXT }, PST_PG_WIRE_BYTES },
   { 20, { PST_TYPE_INT64 }, PST_PG_WIRE_64 },
   { 21, { PST_TYPE_INT16 }, PST_PG_WIRE_INT16 },
   { 23, { PST_TYPE_INT32 }, PST_PG_WIRE_32 },
@@ -33,13 +32,72 @@ static const struct
   { 1083, { PST_TYPE_TIME, .scale = PST_UNIT_MICRO }, PST_PG_WIRE_64 },
   { 1114, { PST_TYPE_TIMESTAMP, .scale = PST_UNIT_MICRO }, PST_PG_WIRE_TIMESTAMP },
   { 1184, { PST_TYPE_TIMESTAMP_TZ, .scale = PST_UNIT_MICRO }, PST_PG_WIRE_TIMESTAMP },
-  { 1186, { PST_TYPE_INTERVAL }, PST_PG_WIRE_INTERVAL },
+  { PST_PG_OID_INTERVAL, { PST_TYPE_INTERVAL }, PST_PG_WIRE_INTERVAL },
   { 2950, { PST_TYPE_UUID }, PST_PG_WIRE_UUID },
   { 3802, { PST_TYPE_JSON }, PST_PG_WIRE_JSONB },
 };
 
+/* Types that are loaded as text, and may hold less than it says. */
+static const struct Narrow
+{
+  guint32 oid;
+  const char *wider;
+  gboolean needs_modifier; /* without one, it is as wide */
+  gboolean has_seconds;
+} narrow_types[] = {
+  { 18 /* "char" */, "pg_catalog.text" },
+  { 1003 /* name[] */, "pg_catalog.text[]" },
+  { 1014 /* char(n)[] */, "pg_catalog.bpchar[]", TRUE },
+  { 1015 /* varchar(n)[] */, "pg_catalog.text[]", TRUE },
+  { 1021 /* real[] */, "pg_catalog.float8[]" },
+  { 1115, "pg_catalog.timestamp[]", TRUE, TRUE },
+  { 1183, "pg_catalog.time[]", TRUE, TRUE },
+  { 1185, "pg_catalog.timestamptz[]", TRUE, TRUE },
+  { PST_PG_OID_INTERVAL, "pg_catalog.interval", TRUE, TRUE },
+  { 1187, "pg_catalog.interval[]", TRUE, TRUE },
+  { 1231, "pg_catalog.numeric[]", TRUE },
+  { 1266, "pg_catalog.timetz", TRUE, TRUE },
+  { 1270, "pg_catalog.timetz[]", TRUE, TRUE },
+  { 3908 /* tsrange */, NULL, TRUE, TRUE },
+  { 3910 /* tstzrange */, NULL, TRUE, TRUE },
+  { 4533 /* tsmultirange */, NULL, TRUE, TRUE },
+  { 4534 /* tstzmultirange */, NULL, TRUE, TRUE },
+  { 0 },
+};
+
+static const struct Narrow *
+find_narrow (guint32 oid)
+{
+  const struct Narrow *type = narrow_types;
+
+  while (type->oid != oid && type->oid != 0)
+    type++;
+  return type;
+}
+
+gboolean
+pst_pg_type_has_seconds (const PstPgBaseType *base)
+{
+  return find_narrow (base->oid)->has_seconds;
+}
+
+const char *
+pst_pg_type_get_wider (const PstPgBaseType *base)
+{
+  const struct Narrow *type = find_narrow (base->oid);
+
+  return type->needs_modifier && base->modifier < 0 ? NULL : type->wider;
+}
+
+/* Eleven bits with a sign: numeric(3,-2) holds hundreds up to 99900, and numeric(2,5) up to 0.00099. */
+gint32
+pst_pg_numeric_get_kept_scale (gint32 modifier)
+{
+  return modifier < MODIFIER_BIAS ? G_MAXINT32 : (((modifier - MODIFIER_BIAS) & 0x7FF) ^ 0x400) - 0x400;
+}
+
 static PstPgWire
-map_numeric (gint32 modifier, PstType *type)
+map_numeric (gint32 modifier, const PstPgTypeOptions *options, PstField *field)
 {
   static const PstPgWire by_storage[] = {
     [PST_STORAGE_32] = PST_PG_WIRE_DECIMAL_32,
@@ -47,42 +105,69 @@ map_numeric (gint32 modifier, PstType *type)
     [PST_STORAGE_128] = PST_PG_WIRE_DECIMAL_128,
   };
   gint32 precision = (modifier - MODIFIER_BIAS) >> 16;
-  /* Eleven bits with a sign: numeric(3,-2) holds hundreds up to 99900, and numeric(2,5) up to 0.00099. */
-  gint32 scale = (((modifier - MODIFIER_BIAS) & 0x7FF) ^ 0x400) - 0x400;
+  gint32 scale = pst_pg_numeric_get_kept_scale (modifier);
   gint32 n_digits = scale < 0 ? precision - scale : MAX (precision, scale);
 
-  if (modifier < MODIFIER_BIAS || n_digits > PST_DECIMAL_MAX_PRECISION)
+  /* No decimal type says that only whole hundreds fit. */
+  if (options->keeps_numeric_text || n_digits > PST_DECIMAL_MAX_PRECISION ||
+      (options->is_for_loading && scale < 0))
     return PST_PG_WIRE_NUMERIC_TEXT;
-  *type = pst_type_decimal (n_digits, MAX (scale, 0));
-  return by_storage[pst_type_get_storage (*type)];
+  field->type = pst_type_decimal (n_digits, MAX (scale, 0));
+  field->is_opaque = FALSE;
+  return by_storage[pst_type_get_storage (field->type)];
+}
+
+static void
+set_limits (const PstPgColumn *column, const PstPgTypeOptions *options, PstField *field)
+{
+  gint32 modifier = column->base.modifier;
+
+  if (column->has_octet_length && modifier > MODIFIER_BIAS)
+    {
+      field->max_length = modifier - MODIFIER_BIAS;
+      field->length_is_bytes = options->counts_bytes;
+    }
+  else if (column->base.oid == OID_NAME && options->is_for_loading)
+    {
+      field->max_length = MAX_NAME_BYTES;
+      field->length_is_bytes = TRUE;
+    }
+  else if (field->type.scale == PST_UNIT_MICRO && modifier >= 0)
+    field->n_dropped_digits = PST_UNIT_MICRO - MIN (modifier, PST_UNIT_MICRO);
 }
 
 PstPgColumn
 pst_pg_type_map (const PstPgBaseType *base, const PstPgTypeOptions *options, PstField *field)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (built_in); i++)
+  PstPgColumn column = { .wire = PST_PG_WIRE_BYTES, .base = *base };
+  /* Only the server can parse an interval. */
+  gboolean wants_text = options->is_for_loading && base->oid == PST_PG_OID_INTERVAL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (built_in) && !wants_text; i++)
     if (built_in[i].oid == base->oid)
       {
         field->type = built_in[i].type;
-        if (built_in[i].has_octet_length && base->modifier > MODIFIER_BIAS)
-          field->max_length = base->modifier - MODIFIER_BIAS;
-        return (PstPgColumn){ .wire = built_in[i].wire, .has_octet_length = built_in[i].has_octet_length };
+        column.wire = built_in[i].wire;
+        column.has_octet_length = built_in[i].has_octet_length;
+        set_limits (&column, options, field);
+        return column;
       }
 
-  if (base->oid == OID_MONEY)
+  if (base->oid == PST_PG_OID_MONEY)
     {
       field->type = pst_type_decimal (MONEY_DIGITS, options->money_scale);
-      return (PstPgColumn){ .wire = PST_PG_WIRE_MONEY };
+      column.wire = PST_PG_WIRE_MONEY;
+      return column;
     }
 
   field->type = pst_type (PST_TYPE_TEXT);
-  if (base->oid == OID_NUMERIC)
-    return (PstPgColumn){ .wire = map_numeric (options->target_is_text ? -1 : base->modifier, &field->type) };
+  field->is_opaque = TRUE;
+  if (base->oid == PST_PG_OID_NUMERIC)
+    column.wire = map_numeric (base->modifier, options, field);
   /* The binary form of an enum is its label. */
-  if (base->is_enum)
-    return (PstPgColumn){ .wire = PST_PG_WIRE_BYTES };
-  return (PstPgColumn){ .wire = PST_PG_WIRE_BYTES,
-                        .fetch = base->has_text_cast ? PST_PG_FETCH_OUTPUT : PST_PG_FETCH_CAST };
+  else if (!base->is_enum)
+    column.fetch = base->has_text_cast ? PST_PG_FETCH_OUTPUT : PST_PG_FETCH_CAST;
+  return column;
 }
 
 void

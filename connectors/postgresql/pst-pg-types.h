@@ -6,6 +6,19 @@
 
 G_BEGIN_DECLS
 
+/* The numbers of built-in types never change. */
+#define PST_PG_OID_MONEY 790
+#define PST_PG_OID_INTERVAL 1186
+#define PST_PG_OID_NUMERIC 1700
+
+/* From 1970 to 2000, where PostgreSQL counts from. */
+#define PST_PG_EPOCH_DAYS 10957
+#define PST_PG_EPOCH_MICROSECONDS (PST_PG_EPOCH_DAYS * G_GINT64_CONSTANT (86400000000))
+#define PST_PG_JSONB_VERSION 1
+/* What starts a binary COPY stream (the signature, no flags, no extension), and what ends it. */
+#define PST_PG_STREAM_HEADER "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0"
+#define PST_PG_STREAM_TRAILER "\377\377"
+
 /* What a column's values look like in a binary COPY stream, and so how to decode them. */
 typedef enum
 {
@@ -45,8 +58,10 @@ typedef struct
 
 typedef struct
 {
-  gboolean target_is_text;
-  guint money_scale; /* the currency's, by lc_monetary */
+  gboolean keeps_numeric_text; /* so that NaN survives */
+  gboolean is_for_loading;
+  gboolean counts_bytes; /* as lengths do in a SQL_ASCII database */
+  guint money_scale;     /* the currency's, by lc_monetary */
 } PstPgTypeOptions;
 
 typedef struct
@@ -54,10 +69,21 @@ typedef struct
   PstPgWire wire;
   PstPgFetch fetch;
   gboolean has_octet_length;
+  PstPgBaseType base;
 } PstPgColumn;
 
-/* Sets the type and length of @field. */
+/* Sets the type of @field, and its limits. */
 PstPgColumn pst_pg_type_map (const PstPgBaseType *base, const PstPgTypeOptions *options, PstField *field);
+
+/* How many decimals a numeric with @modifier keeps, which may be negative; G_MAXINT32 for any. */
+gint32 pst_pg_numeric_get_kept_scale (gint32 modifier);
+
+/* Whether the server rounds the seconds in the type's text to microseconds. */
+gboolean pst_pg_type_has_seconds (const PstPgBaseType *base);
+
+/* For a type whose text the server would round or cut to fit: one that shows the difference. Otherwise NULL.
+ */
+const char *pst_pg_type_get_wider (const PstPgBaseType *base);
 
 /* Appends the expression that fetches @column, whose name in SQL is @reference. */
 void pst_pg_column_append_fetch (const PstPgColumn *column, const char *reference, GString *sql);

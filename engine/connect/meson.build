@@ -13,6 +13,7 @@ connect_sources = files(
   'pst-key-scale.c',
   'pst-remote-input.c',
   'pst-retry.c',
+  'pst-sequences.c',
   'pst-source.c',
   'pst-sql.c',
   'pst-store.c',

@@ -104,6 +104,9 @@ struct _PstDatabaseClass
    * NULL-terminated @key, which may be NULL, must be fit for a primary key. */
   PstSchema *(*declare_columns) (PstDatabase *database, const PstSchema *wanted, const char *const *key,
                                  GCancellable *cancellable, GError **error);
+  /* Optional. May change the type in which @column, from describe_table(), takes its values, to one that
+   * suits the field of @wanted at @index better. */
+  void (*fit_column) (PstDatabase *database, const PstSchema *wanted, guint index, PstField *column);
   /* Loads those @columns, which describe_table() or declare_columns() gave, into
    * the table with that name in SQL, inside the caller's transaction. */
   PstLoader *(*open_loader) (PstDatabase *database, const char *sql_name, PstSchema *columns,

@@ -55,15 +55,20 @@ match_column (const PstTable *table, const char *name, const char **sources, Pst
 }
 
 static PstSchema *
-match_columns (const PstTable *table, const PstSchema *wanted, GError **error)
+match_columns (PstDatabase *database, const PstTable *table, const PstSchema *wanted, GError **error)
 {
+  const PstDatabaseClass *class = PST_DATABASE_GET_CLASS (database);
   g_autofree const char **sources = g_new0 (const char *, table->schema->n_fields + 1);
   g_autoptr (PstSchema) matched = pst_schema_new ();
 
   matched->engine = table->schema->engine;
   for (guint i = 0; i < wanted->n_fields; i++)
-    if (!match_column (table, wanted->fields[i].name, sources, matched, error))
-      return NULL;
+    {
+      if (!match_column (table, wanted->fields[i].name, sources, matched, error))
+        return NULL;
+      if (class->fit_column != NULL)
+        class->fit_column (database, wanted, i, &matched->fields[i]);
+    }
 
   /* Each of the flags means that the server has a value for the column. */
   for (guint i = 0; i < table->schema->n_fields; i++)
@@ -190,7 +195,7 @@ pst_table_match (PstTableLoad *load, const PstSchema *wanted, const char *const 
                  GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstSchema) matched = load->table->exists
-                                      ? match_columns (load->table, wanted, error)
+                                      ? match_columns (load->database, load->table, wanted, error)
                                       : declare_columns (load, wanted, key, cancellable, error);
 
   if (matched == NULL)
