@@ -264,7 +264,7 @@ test_rows (void)
                              number % (column + 2) != 0);
           g_assert_cmpint (((gint32 *) batch->columns[0].values)[row], ==,
                            number % 2 != 0 ? (gint16) number : 0);
-          g_assert_cmpmem (view.data, view.length, text, number % 3 != 0 ? strlen (text) : 0);
+          g_assert_cmpmem (view.data, view.length, text, (number % 3 != 0 ? strlen (text) : 0));
           g_assert_cmpint (((gint64 *) batch->columns[2].values)[row], ==, number % 4 != 0 ? number : 0);
           g_assert_cmpint (((gint64 *) batch->columns[3].values)[row], ==,
                            number % 5 != 0 ? (gint64) (guint32) number * 100 : 0);

@@ -94,7 +94,7 @@ def test_foreign_tables_and_leaves(pg):
         CREATE EXTENSION postgres_fdw;
         CREATE SERVER self FOREIGN DATA WRAPPER postgres_fdw
             OPTIONS (host '127.0.0.1', port '{pg.server.port}', dbname '{pg.name}');
-        CREATE USER MAPPING FOR CURRENT_USER SERVER self;
+        CREATE USER MAPPING FOR CURRENT_USER SERVER self OPTIONS (user 'postgres');
         CREATE TABLE far AS {ROWS} LIMIT 500;
         CREATE TABLE t (id int NOT NULL, hash text) PARTITION BY RANGE (id);
         CREATE FOREIGN TABLE remote PARTITION OF t FOR VALUES FROM (1) TO (501) SERVER self
