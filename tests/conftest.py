@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 
 from support.azurite import Azurite
@@ -26,3 +27,11 @@ def container(azurite):
 def proxy(azurite):
     with Proxy(azurite.port) as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def _fresh_duckdb():
+    """A setting or an unread result on the default connection would reach whichever test came next."""
+    with duckdb.connect() as connection:
+        duckdb.set_default_connection(connection)
+        yield

@@ -34,7 +34,7 @@ ROWS = """
 def test_the_check_notices_one_small_change(tmp_path, suffix, query, complaint):
     source, same, changed = (tmp_path / name for name in ("a.parquet", f"b.{suffix}", f"c.{suffix}"))
     for path, rows in ((source, ROWS), (same, ROWS), (changed, f"WITH rows AS ({ROWS}) {query}")):
-        duckdb.execute(f"COPY ({rows}) TO '{path}'")
+        duckdb.sql(f"COPY ({rows}) TO '{path}'")
 
     check_rows(same, source, in_order=True)
     with pytest.raises(WrongOutputError, match=complaint):
