@@ -8,9 +8,5 @@
 #include "connectors/sqlite/pst-sqlite-database.h"
 
 const PstConnector *const pst_connectors[] = {
-  &pst_pg_connector,
-  &pst_sqlite_connector,
-  &pst_azure_storage_connector,
-  &pst_files_connector,
-  NULL,
+  &pst_pg_connector, &pst_sqlite_connector, &pst_azure_storage_connector, &pst_files_connector, NULL,
 };

@@ -314,11 +314,11 @@ pst_ring_run (const PstRingJob *job, GCancellable *cancellable, GError **error)
   g_cond_init (&ring.work_is_ready);
   lay_out_spans (&ring);
 
-  for (guint i = 0; i < job->plan->n_workers; i++)
+  workers[0].ring = &ring;
+  for (guint i = 1; i < job->plan->n_workers; i++)
     {
       workers[i] = (Worker){ .ring = &ring, .index = i };
-      if (i > 0)
-        workers[i].thread = g_thread_new ("pst-worker", work, &workers[i]);
+      workers[i].thread = g_thread_new ("pst-worker", work, &workers[i]);
     }
   work (&workers[0]);
   for (guint i = 1; i < job->plan->n_workers; i++)
