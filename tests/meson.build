@@ -11,6 +11,7 @@ unit_tests = [
 
   # formats: compression and the Parquet writer
   'formats/test-codec',
+  'formats/test-snappy-encoder',
   'formats/test-parquet-encoder',
   'formats/test-parquet-write-kernels',
 

@@ -38,6 +38,9 @@ formats_sources = files(
 )
 
 formats_kernels = files(
+  # Compression
+  'pst-snappy-encoder-kernels.c',
+
   # CSV reader
   'csv/pst-csv-split-kernels.c',
 
