@@ -244,6 +244,7 @@ def test_refusals_name_their_cause(penstock, azurite, container, small):
     assert f"{ACCOUNT}/{container.name}/none.csv" in penstock.refuse(container.url("none.csv"), "-")
 
 
+@pytest.mark.unsanitized  # ThreadSanitizer cannot see how GIO hands the handshake to a thread.
 def test_tls_is_verified(penstock, tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
