@@ -4,7 +4,7 @@
 
 #include "connect/pst-cancel.h"
 
-#define MAX_THREADS 32
+#define MAX_THREADS 64
 
 typedef enum
 {

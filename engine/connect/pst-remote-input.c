@@ -16,8 +16,9 @@
 #include "connect/pst-fetch.h"
 
 #define MIN_PIECE_BYTES PST_MIB
+#define GOOD_PIECE_BYTES (5 * PST_MIB) /* Azurite stops to hash any range of up to 4 MiB */
 #define MAX_PIECE_BYTES (8 * PST_MIB)
-#define PIECES_PER_WINDOW 4
+#define MAX_PIECES_PER_WINDOW 4
 #define MAX_GAP_BYTES (64 * PST_KIB) /* cheaper to fetch than to leave out */
 #define USUAL_PAGE_BYTES PST_MIB
 #define MIN_NEARBY_BYTES (256 * PST_KIB)
@@ -135,10 +136,17 @@ get_share (RemoteInput *self, const Range *range)
 static gsize
 choose_piece_bytes (gsize window_bytes)
 {
-  gsize bytes =
-      CLAMP (window_bytes / PIECES_PER_WINDOW, MIN (window_bytes / 2, MIN_PIECE_BYTES), MAX_PIECE_BYTES);
+  gsize n_pieces = MIN (window_bytes / GOOD_PIECE_BYTES, MAX_PIECES_PER_WINDOW);
 
-  return bytes > MIN_PIECE_BYTES ? bytes - bytes % MIN_PIECE_BYTES : MAX (bytes, 1);
+  if (n_pieces < 2)
+    n_pieces = CLAMP (window_bytes / MIN_PIECE_BYTES, 2, MAX_PIECES_PER_WINDOW);
+  return CLAMP (window_bytes / n_pieces, 1, MAX_PIECE_BYTES);
+}
+
+static gsize
+round_down (gsize piece_bytes)
+{
+  return piece_bytes > PST_MIB ? piece_bytes - piece_bytes % PST_MIB : piece_bytes;
 }
 
 /* Whether a request that has got as far as @end should run on into @next. */
@@ -204,8 +212,9 @@ request_share (RemoteInput *self, guint index)
 {
   Range *range = get_range (self, index);
   gsize share = get_share (self, range);
-  gsize piece_bytes =
-      range->end - range->start <= MIN (share, MIN_PIECE_BYTES) ? share : choose_piece_bytes (share);
+  gsize piece_bytes = range->end - range->start <= MIN (share, MIN_PIECE_BYTES)
+                          ? share
+                          : round_down (choose_piece_bytes (share));
 
   while (range->requested_end < range->end &&
          MIN (range->end, range->requested_end + piece_bytes) - range->start <= share)
@@ -219,8 +228,12 @@ plan (RemoteInput *self)
 {
   self->needs_plan = FALSE;
   self->frontier = 0;
-  self->piece_bytes =
-      choose_piece_bytes (MIN (self->allowance_bytes, MAX (self->expected_bytes, 2 * MIN_PIECE_BYTES)));
+  /* What fits is cut evenly; what does not, in sizes that buffers come in. */
+  if (self->expected_bytes <= self->allowance_bytes)
+    self->piece_bytes =
+        MAX (choose_piece_bytes (self->expected_bytes) + 1, MIN (self->allowance_bytes, MIN_PIECE_BYTES));
+  else
+    self->piece_bytes = round_down (choose_piece_bytes (self->allowance_bytes));
   if (self->held_bytes == 0 && self->ranges->len > 1 && self->expected_bytes > self->allowance_bytes &&
       self->expected_bytes / self->ranges->len > USUAL_PAGE_BYTES)
     self->is_in_turns = TRUE;

@@ -198,7 +198,7 @@ typedef struct
 
 static const Pattern patterns[] = {
   { "one-long-range", 1, FILE_BYTES, 256 * PST_KIB, 8 * PST_MIB, 24, 0 },
-  { "neighbours-that-fit", 400, 20 * PST_KIB, 4 * PST_KIB, 16 * PST_MIB, 8, 0 },
+  { "neighbours-that-fit", 400, 20 * PST_KIB, 4 * PST_KIB, 16 * PST_MIB, 4, 0 },
   { "neighbours-swallowed-whole", 300, 160 * PST_KIB, 160 * PST_KIB, 8 * PST_MIB, 24, 0 },
   { "neighbours-in-turns", 300, 160 * PST_KIB, 4 * PST_KIB, 16 * PST_MIB, 300 * 12, 16 * PST_MIB },
   { "long-ranges-in-turns", 6, 8 * PST_MIB, 64 * PST_KIB, 16 * PST_MIB, 64, 0 },
@@ -295,11 +295,11 @@ typedef struct
 } Canceller;
 
 static gpointer
-cancel_when_four_are_waiting (gpointer data)
+cancel_when_several_are_waiting (gpointer data)
 {
   Canceller *canceller = data;
 
-  while (canceller->store->n_stalled < 4)
+  while (canceller->store->n_stalled < 2)
     g_usleep (200);
   g_cancellable_cancel (canceller->cancellable);
   return NULL;
@@ -318,7 +318,7 @@ test_requests_overlap_and_cancel (void)
   fixture.store->is_stalled = TRUE;
   pst_input_expect (fixture.input, 0, FILE_BYTES);
   canceller = (Canceller){ fixture.store, cancellable };
-  thread = g_thread_new (NULL, cancel_when_four_are_waiting, &canceller);
+  thread = g_thread_new (NULL, cancel_when_several_are_waiting, &canceller);
   error = fail_to_read (&fixture, cancellable);
   g_thread_join (thread);
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
