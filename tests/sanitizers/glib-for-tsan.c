@@ -9,7 +9,8 @@
  *
  * GLib binds its internal calls when it is linked, out of our reach. So libc
  * calls made from inside GLib, which touch memory under those unseen locks, are
- * left unchecked. No access made by Penstock's own code is exempt. */
+ * left unchecked, as are those from OpenSSL, whose tables are lock-free. No
+ * access made by Penstock's own code is exempt. */
 
 #include "config.h"
 
@@ -33,7 +34,8 @@ __tsan_default_suppressions (void)
 {
   return "called_from_lib:libglib-2.0.so\n"
          "called_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\n";
+         "called_from_lib:libgio-2.0.so\n"
+         "called_from_lib:libcrypto.so\n";
 }
 
 /* Hidden, so that it serves our code alone, whose frees are then checked like any other write. */
