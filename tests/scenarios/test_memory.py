@@ -9,6 +9,8 @@ import pytest
 
 MIB = 2**20
 
+pytestmark = pytest.mark.unsanitized
+
 
 def wait_for_peak(process):
     """The kernel's figure at exit would include the memory of the Python that forked it."""
@@ -45,7 +47,6 @@ def test_tiny_rows_then_huge_ones_to_a_slow_reader(penstock, tmp_path, target_fo
 
 
 @pytest.mark.parametrize(("options", "limit"), [(["-j", 2], 256), (["-j", 16, "--memory", "128MiB"], 128)])
-@pytest.mark.unsanitized
 def test_wide_rows_that_do_not_compress(penstock, tmp_path, options, limit):
     digits = os.urandom(4_000_000).hex()
     with (tmp_path / "in.csv").open("w") as source:
