@@ -12,6 +12,7 @@
 
 #include <math.h>
 
+#define WIDE_ROW_BYTES 256
 #define EACH_BYTE(byte) (G_GUINT64_CONSTANT (0x0101010101010101) * (byte))
 
 /* What a column's loop needs to know of its type. */
@@ -22,7 +23,11 @@ typedef struct
   gint64 minimum;
   gint64 maximum;
   const PstUInt128 *powers;
+  gboolean prefetches;
 } Target;
+
+typedef guint64 Longs __attribute__ ((vector_size (32)));
+typedef gint64 SignedLongs __attribute__ ((vector_size (32)));
 
 typedef gboolean (*ShortCut) (const Target *target, PstView text, guint64 *value);
 
@@ -424,32 +429,106 @@ parse_row (const Target *target, ShortCut short_cut, PstView text, guint8 *slot,
   return TRUE;
 }
 
+#ifdef __AVX2__
+/* Four numbers of up to eight characters at once, as cut_decimal() reads one. SSE2
+ * has no shifts by lane. Integers are decimals whose scale is 0. */
+PST_INLINE gboolean
+cut_four (const Target *target, const PstView *views, Longs *values)
+{
+  const guint64 scale = target->type.scale;
+  Longs word = { pst_load_64 (views[0].data), pst_load_64 (views[1].data), pst_load_64 (views[2].data),
+                 pst_load_64 (views[3].data) };
+  Longs length = { views[0].length, views[1].length, views[2].length, views[3].length };
+  Longs is_empty = (Longs) (length == 0);
+  Longs is_negative = (Longs) ((word & 0xFF) == '-') & ~is_empty;
+  Longs faults = (Longs) ((SignedLongs) length > 8);
+  Longs point, has_point, before_point, n_fraction_bits, n_padding_bits, magnitude;
+
+  word = (Longs) _mm256_srlv_epi64 ((__m256i) word, (__m256i) (is_negative & 8)) ^ EACH_BYTE ('0');
+  length += is_negative;
+  /* It starts with a digit, which is no 0 if another follows. */
+  faults |= ((Longs) (length == 0) | (Longs) ((SignedLongs) (word & 0xFF) > 9)) & ~is_empty;
+  faults |= (Longs) ((word & 0xF0FF) == 0) & (Longs) ((SignedLongs) length > 1);
+  word = (Longs) _mm256_sllv_epi64 ((__m256i) word, (__m256i) (64 - 8 * length));
+
+  point = (Longs) pst_vector_equal ((PstVector) word, pst_vector_splat ('.' ^ '0'));
+  has_point = (Longs) (point != 0);
+  word &= ~point;
+  before_point = ((point & EACH_BYTE (1)) - 1) & has_point;
+  faults |= (Longs) ((PstVector) word > 9) | (point & before_point) | point >> 56;
+  n_fraction_bits = (Longs) _mm256_sad_epu8 ((__m256i) (~(before_point | point) & has_point & EACH_BYTE (8)),
+                                             _mm256_setzero_si256 ());
+  word = (word & before_point) << 8 | (word & ~before_point);
+
+  /* Moving the digits forward fills the scale with zeros. */
+  n_padding_bits = 8 * scale - n_fraction_bits;
+  faults |= n_padding_bits >> 63 |
+            (word & ((Longs) _mm256_sllv_epi64 (_mm256_set1_epi64x (1), (__m256i) n_padding_bits) - 1));
+  word = (Longs) _mm256_srlv_epi64 ((__m256i) word, (__m256i) n_padding_bits);
+  word = (Longs) _mm256_madd_epi16 (_mm256_maddubs_epi16 ((__m256i) word, _mm256_set1_epi16 (1 << 8 | 10)),
+                                    _mm256_set1_epi32 (1 << 16 | 100));
+  magnitude = (Longs) _mm256_mul_epu32 ((__m256i) word, _mm256_set1_epi64x (10000)) + (word >> 32);
+
+  *values = (magnitude ^ is_negative) - is_negative;
+  faults |= (is_negative & (Longs) (magnitude == 0)) | (Longs) ((SignedLongs) *values < target->minimum) |
+            (Longs) ((SignedLongs) *values > target->maximum);
+  return _mm256_testz_si256 ((__m256i) faults, (__m256i) faults);
+}
+
+/* Returns a bit for each of the 64 rows that it has parsed. An empty text becomes 0, as a NULL should. */
+PST_INLINE guint64
+cut_fours (const Target *target, const PstView *views, guint8 *values, gsize width)
+{
+  guint64 done = 0;
+
+  for (guint row = 0; row < 64; row += 4)
+    {
+      Longs four;
+      guint64 is_done = cut_four (target, views + row, &four);
+      guint is_empty =
+          _mm256_movemask_pd ((__m256d) ((Longs){ views[row].length, views[row + 1].length,
+                                                  views[row + 2].length, views[row + 3].length } == 0));
+
+      for (guint i = 0; i < 4; i++)
+        memcpy (values + (row + i) * width, &(guint64){ four[i] }, width);
+      done |= (-is_done & 0xF & ~is_empty) << row;
+      /* Long values come in columns. */
+      if (row == 4 && done == 0 && !is_done)
+        break;
+    }
+  return done;
+}
+#endif
+
 PST_INLINE gsize
 parse_rows (Target target, ShortCut short_cut, const PstColumn *text, gsize n_rows, guint8 *restrict values,
             gsize width)
 {
   const PstView *views = text->values;
-  const guint64 *validity = text->validity;
-
-  if (validity == NULL)
-    {
-      for (gsize row = 0; row < n_rows; row++)
-        if (!parse_row (&target, short_cut, views[row], values + row * width, width))
-          return row;
-      return n_rows;
-    }
 
   /* Walking the set bits spares a branch on each row that cannot be predicted. */
-  memset (values, 0, n_rows * width);
+  if (text->validity != NULL)
+    memset (values, 0, n_rows * width);
   for (gsize first = 0; first < n_rows; first += 64)
-    for (guint64 left = validity[first / 64] & pst_low_bits (MIN (n_rows - first, 64)); left != 0;
-         left &= left - 1)
-      {
-        gsize row = first + __builtin_ctzll (left);
+    {
+      guint64 left = (text->validity != NULL ? text->validity[first / 64] : G_MAXUINT64) &
+                     pst_low_bits (MIN (n_rows - first, 64));
 
-        if (!parse_row (&target, short_cut, views[row], values + row * width, width))
-          return row;
-      }
+      /* In a wide table, each row's text is in another cache line. */
+      for (gsize row = first + 64; target.prefetches && row < MIN (first + 128, n_rows); row++)
+        __builtin_prefetch (views[row].data, 0, 2);
+#ifdef __AVX2__
+      if ((short_cut == cut_integer || short_cut == cut_decimal) && width <= 8 && n_rows - first >= 64)
+        left &= ~cut_fours (&target, views + first, values + first * width, width);
+#endif
+      for (; left != 0; left &= left - 1)
+        {
+          gsize row = first + __builtin_ctzll (left);
+
+          if (!parse_row (&target, short_cut, views[row], values + row * width, width))
+            return row;
+        }
+    }
   return n_rows;
 }
 
@@ -475,7 +554,10 @@ gsize
 PST_DEFINE_KERNEL (pst_parse_column) (PstType type, PstSpelling spelling, const PstColumn *text, gsize n_rows,
                                       gpointer values)
 {
+  const PstView *views = text->values;
   Target target = { .type = type, .spelling = spelling };
+
+  target.prefetches = n_rows > 64 && (gsize) views[64].data - (gsize) views[0].data > 64 * WIDE_ROW_BYTES;
 
   switch (type.id)
     {

@@ -38,9 +38,6 @@ formats_sources = files(
 )
 
 formats_kernels = files(
-  # Compression
-  'pst-snappy-encoder-kernels.c',
-
   # CSV reader
   'csv/pst-csv-split-kernels.c',
 
@@ -56,6 +53,7 @@ formats_kernels = files(
   'parquet/pst-parquet-bounds-kernels.c',
   'parquet/pst-parquet-indexer-kernels.c',
   'parquet/pst-parquet-pack-kernels.c',
+  'parquet/pst-snappy-encoder-kernels.c',
 )
 
 formats_deps = [

@@ -2,8 +2,6 @@
 
 #include "formats/pst-codec.h"
 
-#include "formats/pst-snappy-encoder.h"
-
 #include <glib/gi18n-lib.h>
 #include <libdeflate.h>
 #include <lz4.h>
@@ -150,7 +148,8 @@ pst_codec_compress (PstCodec codec, const guint8 *from, gsize length, guint8 *in
       memcpy (into, from, length);
       return length;
     case PST_CODEC_SNAPPY:
-      written = PST_KERNEL (pst_snappy_encode) (from, length, into);
+      if (snappy_compress ((const char *) from, length, (char *) into, &written) != SNAPPY_OK)
+        written = 0;
       break;
     case PST_CODEC_LZ4:
       written = LZ4_compress_default ((const char *) from, (char *) into, (int) length, (int) room);

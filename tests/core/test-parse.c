@@ -244,6 +244,55 @@ test_kernels_match_reference (void)
   pst_isa = best;
 }
 
+/* Whole columns take another route than single values do. */
+static void
+test_columns_match_reference (void)
+{
+  static const char *const names[] = { "int16",        "uint32",        "int64",
+                                       "decimal(5,2)", "decimal(18,3)", "decimal(18,9)" };
+  g_autoptr (PstBatch) batch = pst_batch_new (0);
+
+  for (guint round = 0; round < (g_test_thorough () ? 60000 : 1500); round++)
+    {
+      PstType type = type_named (names[round % G_N_ELEMENTS (names)]);
+      gsize width = pst_storage_get_width (pst_type_get_storage (type));
+      PstSpelling spelling = g_test_rand_bit ();
+      guint odd_row = g_test_rand_int_range (0, 70);
+      guint64 validity[2] = { G_MAXUINT64, G_MAXUINT64 };
+      guint8 expected[70 * 8] = { 0 };
+      guint8 *actual = pst_batch_alloc (batch, sizeof expected);
+      char texts[70][10];
+      const char *rows[70];
+      gsize n_fitting = 70;
+      PstColumn column;
+
+      for (guint row = 70; row-- > 0;)
+        {
+          gint length = g_test_rand_int_range (0, 10);
+
+          g_snprintf (texts[row], sizeof texts[row], "%.*f", length % (type.scale + 1),
+                      g_test_rand_int_range (0, 900) / 7.0);
+          for (gint at = 0; row == odd_row && at <= length; at++)
+            texts[row][at] =
+                at < length ? "00123456789-..:\xB1"[g_test_rand_int_range (0, at == 0 ? 13 : 16)] : '\0';
+          if (row != odd_row && length == 0)
+            {
+              *texts[row] = '\0';
+              pst_validity_clear (validity, row);
+            }
+          else if (!pst_parse_value (type, spelling, view_of (texts[row]), expected + row * width))
+            n_fitting = row;
+          rows[row] = texts[row];
+        }
+
+      column = column_of (batch, rows, 70);
+      column.validity = validity;
+      g_assert_cmpuint (PST_KERNEL (pst_parse_column) (type, spelling, &column, 70, actual), ==, n_fitting);
+      g_assert_cmpmem (actual, n_fitting * width, expected, n_fitting * width);
+      pst_batch_reset (batch);
+    }
+}
+
 static PstType
 guess_type (const char *const *texts, gsize n_rows)
 {
@@ -338,6 +387,7 @@ main (int argc, char **argv)
   g_test_add_func ("/parse/known-values", test_known_values);
   g_test_add_func ("/parse/refusals", test_refusals);
   g_test_add_func ("/parse/kernels-match-reference", test_kernels_match_reference);
+  g_test_add_func ("/parse/columns-match-reference", test_columns_match_reference);
   g_test_add_func ("/guess/examples", test_guesses);
   g_test_add_func ("/guess/holds-its-values", test_guessed_type_holds_its_values);
   return g_test_run ();

@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "formats/pst-snappy-encoder.h"
+#include "formats/parquet/pst-snappy-encoder.h"
 
 #include <snappy-c.h>
 

@@ -2,6 +2,7 @@
 
 #include "formats/parquet/pst-parquet-pages.h"
 
+#include "formats/parquet/pst-snappy-encoder.h"
 #include "formats/parquet/pst-thrift-writer.h"
 
 #define SMALL_SLAB_BYTES (256 * PST_KIB)
@@ -15,6 +16,9 @@
 #define MIN_SAVING_DIVISOR 20
 #define N_PASSED_PAGES 8
 #define MAX_PASSED_BYTES (512 * PST_KIB)
+
+/* On numbers and short codes, the encoder here is little faster than the library, and misses matches. */
+#define MIN_PROSE_VALUE_BYTES 24
 
 #define SNAPPY_LITERAL_WITH_32_BIT_LENGTH (63 << 2)
 
@@ -140,7 +144,10 @@ pst_parquet_pages_add (PstParquetPages *pages, const PstParquetPage *page)
     }
 
   compressed = pst_buffer_new (pst_codec_get_bound (pages->codec, length));
-  compressed_length = pst_codec_compress (pages->codec, page->body.data, length, compressed->data);
+  if (pages->codec == PST_CODEC_SNAPPY && length >= page->n_values * MIN_PROSE_VALUE_BYTES)
+    compressed_length = PST_KERNEL (pst_snappy_encode) (page->body.data, length, compressed->data);
+  else
+    compressed_length = pst_codec_compress (pages->codec, page->body.data, length, compressed->data);
   store (pages, page, pst_view_empty (), (PstView){ compressed->data, compressed_length });
   pages->n_bytes_to_pass = 0;
   if (pages->codec == PST_CODEC_SNAPPY && page->type == PST_PARQUET_DATA_PAGE &&

@@ -13,7 +13,7 @@
 
 #include "config.h"
 
-#include "formats/pst-snappy-encoder.h"
+#include "formats/parquet/pst-snappy-encoder.h"
 
 #include "core/pst-simd.h"
 
