@@ -25,16 +25,21 @@ typedef struct
 } Run;
 
 static void
-give_up (void)
+give_up (const char *message)
 {
-  g_printerr ("\npenstock: %s\n", _("Interrupted"));
+  g_printerr ("\npenstock: %s\n", message);
   _exit (PST_EXIT_FAILED);
 }
 
 static gboolean
 on_signal (gpointer data)
 {
-  g_cancellable_cancel (((Run *) data)->cancellable);
+  Run *run = data;
+
+  /* Publishing and cleaning up go on after the first, and may wait long for a server. */
+  if (run->n_cancelled_ticks >= TICKS_TO_ABANDON)
+    give_up (_("Interrupted again; check the target, which may or may not have been published"));
+  g_cancellable_cancel (run->cancellable);
   return G_SOURCE_CONTINUE;
 }
 
@@ -45,7 +50,7 @@ on_tick (gpointer data)
 
   run->n_cancelled_ticks += g_cancellable_is_cancelled (run->cancellable);
   if (run->job->may_be_abandoned && run->n_cancelled_ticks >= TICKS_TO_ABANDON)
-    give_up ();
+    give_up (_("Interrupted"));
   if (run->job->tick != NULL)
     run->job->tick (run->job->data);
   return G_SOURCE_CONTINUE;

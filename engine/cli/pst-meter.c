@@ -31,6 +31,9 @@ format_rows (guint64 n_rows)
 {
   g_autofree char *number = g_strdup_printf ("%'zu", (gsize) n_rows);
 
+  if (n_rows == PST_UNKNOWN_SIZE)
+    return g_strdup (_("every byte"));
+
   return g_strdup_printf (ngettext ("%s row", "%s rows", n_rows), number);
 }
 

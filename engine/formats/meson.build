@@ -39,6 +39,7 @@ formats_sources = files(
 
 formats_kernels = files(
   # CSV reader
+  'csv/pst-csv-count-kernels.c',
   'csv/pst-csv-split-kernels.c',
 
   # CSV writer

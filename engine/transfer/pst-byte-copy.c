@@ -2,6 +2,7 @@
 
 #include "transfer/pst-byte-copy.h"
 
+#include "formats/csv/pst-csv-count.h"
 #include "transfer/pst-folder.h"
 
 #include <glib/gi18n-lib.h>
@@ -48,103 +49,44 @@ pst_byte_copy_is_wanted (const PstCopyOptions *options, const PstFileSet *files,
          source_kind.codec == target_kind.codec && source_kind.separator == target_kind.separator;
 }
 
-/* Reads the source from start to end, and uploads whatever passes. */
-typedef struct
-{
-  PstInput parent;
-  PstInput *input;
-  PstUploader *uploader;
-  PstProgress *progress;
-  guint64 offset;
-} Tee;
-
-static gboolean
-tee_read (PstInput *input, guint64 offset, guint8 *into, gsize length, gsize *n_read,
-          GCancellable *cancellable, GError **error)
-{
-  Tee *tee = (Tee *) input;
-
-  g_assert (offset == tee->offset);
-  if (!tee->input->read (tee->input, offset, into, length, n_read, cancellable, error))
-    return FALSE;
-  tee->offset += *n_read;
-  tee->progress->bytes_read = tee->offset;
-  return pst_uploader_write (tee->uploader, into, *n_read, cancellable, error);
-}
-
-/* It lives on the stack, and outlives the reader that it is given to. */
+/* Leaves the count alone if the footer cannot be read: what Penstock cannot decode, it can still move. */
 static void
-tee_keep (PstInput *input)
+count_parquet_rows (PstFileSet *files, guint64 *n_rows, GCancellable *cancellable)
 {
+  PstInput *input = pst_store_open (files->store, files->objects->pdata[0], CHUNK_BYTES, NULL);
+  g_autoptr (PstTableFile) file =
+      input != NULL ? pst_format_parquet.open (input, &(PstFormatOptions){ 0 }, cancellable, NULL) : NULL;
+
+  if (file != NULL)
+    *n_rows = file->n_rows;
 }
 
+/* Without @count, the bytes are not looked at. */
 static gboolean
-count_text_rows (PstTableFile *file, Tee *tee, GCancellable *cancellable, GError **error)
+move_bytes (PstInput *input, PstUploader *uploader, PstCsvCount *count, PstProgress *progress,
+            GCancellable *cancellable, GError **error)
 {
-  PstReadLimits limits = { .batch_rows = 4096, .batch_bytes = CHUNK_BYTES, .reader_bytes = PST_MIB };
-  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (PstPart));
-  g_autoptr (PstBatch) batch = pst_batch_new (file->schema->n_fields);
-  g_autoptr (PstReader) reader = NULL;
+  if (input->size_bytes != PST_UNKNOWN_SIZE)
+    pst_input_expect (input, 0, input->size_bytes);
 
-  file->plan (file, G_MAXUINT64, parts);
-  reader = file->open_part (file, &tee->parent, &g_array_index (parts, PstPart, 0), &limits, error);
-  do
+  for (gboolean has_ended = FALSE; !has_ended;)
     {
-      pst_batch_reset (batch);
-      if (reader == NULL || !reader->read (reader, batch, cancellable, error))
+      gsize length = CHUNK_BYTES;
+      guint8 *room = pst_uploader_get_room (uploader, &length);
+      gsize n_read;
+
+      if (!input->read (input, progress->bytes_read, room, length, &n_read, cancellable, error))
         return FALSE;
-      tee->progress->rows_read += batch->n_rows;
+      if (count != NULL)
+        {
+          PST_KERNEL (pst_csv_count_add) (count, room, n_read);
+          progress->rows_read = count->n_ended_lines;
+        }
+      progress->bytes_read += n_read;
+      has_ended = n_read < length;
+      if (!pst_uploader_advance (uploader, n_read, cancellable, error))
+        return FALSE;
     }
-  while (batch->n_rows > 0);
-  return TRUE;
-}
-
-static gboolean
-count_rows (const PstEndpoint *endpoint, PstFileSet *files, Tee *tee, GCancellable *cancellable,
-            GError **error)
-{
-  const PstObject *object = files->objects->pdata[0];
-  g_autofree char *shown = pst_store_describe (files->store, object->name);
-  g_autoptr (PstTableFile) file = NULL;
-  g_autoptr (GError) failure = NULL;
-  PstFormatOptions options;
-  const PstFormat *format = pst_endpoint_choose_format (endpoint, pst_file_kind_from_name (object->name),
-                                                        shown, FALSE, &options, error);
-  PstInput *input = format != NULL ? pst_store_open (files->store, object, CHUNK_BYTES, error) : NULL;
-  const PstPlace *place;
-
-  if (input == NULL)
-    return FALSE;
-  file = format->open (input, &options, cancellable, &failure);
-  if (file != NULL && !format->is_text)
-    tee->progress->rows_read = file->n_rows;
-  else if (file != NULL)
-    count_text_rows (file, tee, cancellable, &failure);
-
-  /* What Penstock cannot decode it can still move. */
-  if (failure == NULL || g_error_matches (failure, PST_ERROR, PST_ERROR_UNSUPPORTED))
-    return TRUE;
-  if (!g_error_matches (failure, PST_ERROR, PST_ERROR_MALFORMED))
-    {
-      g_propagate_error (error, g_steal_pointer (&failure));
-      return FALSE;
-    }
-  place = pst_error_get_place (failure);
-  if (place->line != 0)
-    g_prefix_error (&failure, _("line %zu: "), (gsize) place->line);
-  return pst_fail (error, PST_ERROR_MALFORMED,
-                   _("%s: %s. To move the file as it is, give --source-format binary"), shown,
-                      failure->message);
-}
-
-static gboolean
-drain (Tee *tee, GCancellable *cancellable, GError **error)
-{
-  g_autoptr (PstBuffer) chunk = pst_buffer_new (CHUNK_BYTES);
-
-  for (gsize n_read = CHUNK_BYTES; n_read == CHUNK_BYTES;)
-    if (!tee_read (&tee->parent, tee->offset, chunk->data, CHUNK_BYTES, &n_read, cancellable, error))
-      return FALSE;
   return TRUE;
 }
 
@@ -154,28 +96,33 @@ pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *
 {
   g_autoptr (PstUploader) uploader = NULL;
   g_autoptr (PstInput) input = NULL;
+  const PstEndpoint *source = &options->source;
+  guint64 n_rows = PST_UNKNOWN_SIZE;
+  PstCsvCount count = { 0 };
   const PstObject *object;
-  gboolean is_table;
-  Tee tee;
+  gboolean is_plain_csv;
+  PstFileKind kind;
+  guint64 n_lines;
 
   if (files == NULL || files->objects->len > 1 || target->folder != NULL)
     return pst_fail (error, PST_ERROR_USAGE, _("The binary format copies one file to one file"));
 
   object = files->objects->pdata[0];
-  is_table = !is_binary (options) &&
-             (options->source.format != NULL || pst_file_kind_from_name (object->name).format != NULL);
+  kind = is_binary (options) ? (PstFileKind){ NULL } : pst_file_kind_from_name (object->name);
+  is_plain_csv = kind.format == &pst_format_csv && kind.codec == PST_CODEC_NONE && source->quote == NULL &&
+                 source->escape == NULL && source->encoding == NULL;
   pst_progress_begin_pass (progress, PST_PHASE_COPYING, object->size_bytes);
   uploader = pst_uploader_new (target->store, budget, object->size_bytes, progress, error);
   input = uploader != NULL ? pst_store_open (files->store, object, budget->reader_bytes, error) : NULL;
   if (input == NULL || !pst_file_target_begin_file (target, uploader, 0, cancellable, error))
     return FALSE;
 
-  if (object->size_bytes != PST_UNKNOWN_SIZE)
-    pst_input_expect (input, 0, object->size_bytes);
-  tee = (Tee){ { tee_read, NULL, tee_keep, PST_UNKNOWN_SIZE }, input, uploader, progress };
-  if ((is_table && !count_rows (&options->source, files, &tee, cancellable, error)) ||
-      !drain (&tee, cancellable, error))
+  if (kind.format == &pst_format_parquet)
+    count_parquet_rows (files, &n_rows, cancellable);
+  if (!move_bytes (input, uploader, is_plain_csv ? &count : NULL, progress, cancellable, error))
     return FALSE;
-  progress->rows_written = progress->rows_read;
+  if (is_plain_csv && pst_csv_count_get_lines (&count, &n_lines))
+    n_rows = n_lines - (n_lines > 0 && source->header != PST_HEADER_ABSENT);
+  progress->rows_read = progress->rows_written = n_rows;
   return pst_file_target_publish (target, uploader, progress, cancellable, error);
 }

@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 gboolean pst_byte_copy_is_wanted (const PstCopyOptions *options, const PstFileSet *files,
                                   const PstFileTarget *target);
 
-/* The rows of a table are counted, and a CSV's checked, on the way. */
+/* The counts of rows end as PST_UNKNOWN_SIZE, unless the file is Parquet or regular CSV. */
 gboolean pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *target,
                         const PstBudget *budget, PstProgress *progress, GCancellable *cancellable,
                         GError **error);

@@ -131,6 +131,15 @@ survey (PstFolder *folder, GHashTable *objects, PstMode mode, GError **error)
   return TRUE;
 }
 
+/* Asks the store by removing a file that is not there. */
+static gboolean
+check_right_to_remove (PstFolder *folder, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *name = join_name (folder, PST_INTENT_NAME ".probe");
+
+  return pst_store_remove (folder->store, name, cancellable, error);
+}
+
 PstFolder *
 pst_folder_open (PstStore *store, const char *name, PstMode mode, GCancellable *cancellable, GError **error)
 {
@@ -149,7 +158,8 @@ pst_folder_open (PstStore *store, const char *name, PstMode mode, GCancellable *
 
   folder = g_new (PstFolder, 1);
   *folder = (PstFolder){ g_object_ref (store), g_strdup (name), 0, g_ptr_array_new_with_free_func (g_free) };
-  if (!recover (folder, objects, cancellable, error) || !survey (folder, objects, mode, error))
+  if (!recover (folder, objects, cancellable, error) || !survey (folder, objects, mode, error) ||
+      (folder->superseded->len > 0 && !check_right_to_remove (folder, cancellable, error)))
     return NULL;
   return g_steal_pointer (&folder);
 }
@@ -195,6 +205,23 @@ check_intent_stands (PstFolder *folder, const char *name, const PstObject *writt
           pst_fail (error, PST_ERROR_CHANGED, _("Another copy is writing to %s"), shown));
 }
 
+/* Whoever may not remove files can neither take any back nor clear a note of intent. */
+static gboolean
+commit_one_by_one (GPtrArray *files, GError **error)
+{
+  for (guint i = 0; i < files->len; i++)
+    if (!pst_staged_file_commit (files->pdata[i], NULL, error))
+      {
+        if (i > 0)
+          g_prefix_error (
+              error,
+              _("Only the first %u of %u files were published, and the right to remove them is missing: "),
+                 i, files->len);
+        return FALSE;
+      }
+  return TRUE;
+}
+
 gboolean
 pst_folder_publish (PstFolder *folder, GPtrArray *files, GError **error)
 {
@@ -203,8 +230,8 @@ pst_folder_publish (PstFolder *folder, GPtrArray *files, GError **error)
   g_autoptr (PstObject) written = NULL;
   gboolean succeeded;
 
-  if (files->len == 1 && folder->superseded->len == 0)
-    return pst_staged_file_commit (files->pdata[0], NULL, error);
+  if (folder->superseded->len == 0 && (files->len == 1 || !check_right_to_remove (folder, NULL, NULL)))
+    return commit_one_by_one (files, error);
 
   for (guint i = 0; i < files->len; i++)
     added[i] = (char *) pst_name_get_base (((PstStagedFile *) files->pdata[i])->name);

@@ -15,8 +15,8 @@
 #define BATCH_ROWS 4096
 #define MIN_BATCH_BYTES (192 * PST_KIB)
 #define MAX_BATCH_BYTES (4 * PST_MIB)
-#define BATCH_BYTES_PER_COLUMN (12 * PST_KIB)
-#define COLUMNS_PER_LANE 8
+#define BATCH_BYTES_PER_COLUMN (6 * PST_KIB)
+#define COLUMNS_PER_LANE 16
 #define MAX_LANES 256
 
 static guint64
@@ -119,6 +119,10 @@ plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
   /* While some workers wait for storage, the extra ones keep the processors busy. */
   plan->n_workers = info->is_remote ? 2 * budget->n_jobs : budget->n_jobs;
   plan->max_readers = info->max_readers != 0 ? MIN (info->max_readers, plan->n_workers) : plan->n_workers;
+  /* A wide row group is read a little from each column in turn, which takes
+   * thousands of requests unless one reader has the memory to hold it all. */
+  if (info->is_remote && info->typing == PST_TYPING_DECLARED && is_wide (info, MAX_GROUP_INPUT_BYTES))
+    plan->max_readers = MAX (budget->n_jobs / 2, 1);
   plan->max_readers = pst_source_reserve_readers (source, plan->max_readers, cancellable);
 
   batch_bytes = MIN (batch_bytes, budget->ring_bytes / (8 * (gsize) plan->n_workers));

@@ -170,7 +170,7 @@ submit_filling (PstUploader *self, GCancellable *cancellable, GError **error)
 {
   PstBlock block = { self->filling_id, self->file->size_bytes };
 
-  if (self->filling == NULL)
+  if (self->filled_bytes == 0)
     return TRUE;
   if (self->traits->max_blocks != 0 && self->file->staged.blocks->len == self->traits->max_blocks)
     return fail_too_large (error);
@@ -226,29 +226,43 @@ pst_uploader_begin_part (PstUploader *self, guint part, guint attempt, GCancella
   return submit_filling (self, cancellable, error);
 }
 
+guint8 *
+pst_uploader_get_room (PstUploader *self, gsize *length)
+{
+  gsize block_bytes = get_block_bytes (self);
+  gboolean is_tiny;
+
+  *length = MIN (*length, block_bytes - self->filled_bytes);
+  if (self->filling == NULL)
+    {
+      self->filling_id = self->next_id;
+      self->next_id.sequence++;
+    }
+  /* Touching a whole block would take longer than all the rest of a small copy. */
+  is_tiny = self->file->size_bytes == 0 && self->filled_bytes + *length <= block_bytes / 16;
+  pst_buffer_reserve (&self->filling, self->filled_bytes, is_tiny ? block_bytes / 16 : block_bytes);
+  return self->filling->data + self->filled_bytes;
+}
+
+gboolean
+pst_uploader_advance (PstUploader *self, gsize length, GCancellable *cancellable, GError **error)
+{
+  self->filled_bytes += length;
+  return self->filled_bytes < get_block_bytes (self) || submit_filling (self, cancellable, error);
+}
+
 gboolean
 pst_uploader_write (PstUploader *self, gconstpointer data, gsize length, GCancellable *cancellable,
                     GError **error)
 {
-  for (gsize done = 0; done < length;)
+  for (gsize done = 0, n_taken; done < length; done += n_taken)
     {
-      gsize block_bytes = get_block_bytes (self);
-      gsize n_taken = MIN (length - done, block_bytes - self->filled_bytes);
+      guint8 *room;
 
-      if (self->filling == NULL)
-        {
-          self->filling_id = self->next_id;
-          self->next_id.sequence++;
-        }
-      /* A file may turn out tiny, so its first block grows only as needed. */
-      pst_buffer_reserve (&self->filling, self->filled_bytes,
-                          self->file->size_bytes > 0 || self->filled_bytes + n_taken > block_bytes / 16
-                              ? block_bytes
-                              : block_bytes / 16);
-      memcpy (self->filling->data + self->filled_bytes, (const guint8 *) data + done, n_taken);
-      self->filled_bytes += n_taken;
-      done += n_taken;
-      if (self->filled_bytes == block_bytes && !submit_filling (self, cancellable, error))
+      n_taken = length - done;
+      room = pst_uploader_get_room (self, &n_taken);
+      memcpy (room, (const guint8 *) data + done, n_taken);
+      if (!pst_uploader_advance (self, n_taken, cancellable, error))
         return FALSE;
     }
   return TRUE;

@@ -39,6 +39,12 @@ gboolean pst_uploader_begin_part (PstUploader *uploader, guint part, guint attem
 gboolean pst_uploader_write (PstUploader *uploader, gconstpointer data, gsize length,
                              GCancellable *cancellable, GError **error);
 
+/* The same without a copy: up to *@length bytes may be put at the result, which
+ * is padded, and pst_uploader_advance() then says how many were. */
+guint8 *pst_uploader_get_room (PstUploader *uploader, gsize *length);
+gboolean pst_uploader_advance (PstUploader *uploader, gsize length, GCancellable *cancellable,
+                               GError **error);
+
 /* Waits for every block. Returns the PstStagedFiles, which remain the uploader's. */
 GPtrArray *pst_uploader_finish (PstUploader *uploader, GCancellable *cancellable, GError **error);
 

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "formats/csv/pst-csv-count.h"
 #include "formats/csv/pst-csv-split.h"
 
 static void
@@ -41,6 +42,19 @@ assert_same_rows (const PstBatch *actual, const PstBatch *expected)
           g_assert_cmpmem (a.data, a.length, b.data, b.length);
         }
     }
+}
+
+static void
+assert_line_count (const guint8 *data, gsize length, guint expected)
+{
+  gsize cut = g_test_rand_int_range (0, (gint) length);
+  PstCsvCount count = { 0 };
+  guint64 n_lines;
+
+  PST_KERNEL (pst_csv_count_add) (&count, data, cut);
+  PST_KERNEL (pst_csv_count_add) (&count, data + cut, length - cut);
+  g_assert_true (pst_csv_count_get_lines (&count, &n_lines));
+  g_assert_cmpuint (n_lines, ==, expected);
 }
 
 static void
@@ -87,6 +101,8 @@ compare_once (gboolean is_regular)
   assert_same_rows (actual, expected);
   g_assert_cmpuint (fast.n_taken, ==, careful.n_taken);
   g_assert_cmpuint (fast.n_lines, ==, careful.n_lines);
+  if (is_regular && n_columns > 1 && fast.n_taken > 0)
+    assert_line_count (fast.data, fast.n_taken - g_test_rand_bit (), actual->n_rows);
 }
 
 static void

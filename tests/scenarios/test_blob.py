@@ -271,3 +271,22 @@ def test_loopback_bypasses_the_http_proxy(penstock, azurite, container, small):
     with Proxy(azurite.port) as unused:
         penstock.copy(small, container.url("a.csv"), env={"http_proxy": f"http://127.0.0.1:{unused.port}"})
     assert unused.requests == []
+
+
+@pytest.mark.parametrize(
+    ("content", "n_rows"), [(b'a;b\r\n1;"x\ny"\r\n\r\n2;caf\xe9', 2), (b'a,b\n1,5" disk\n2,x\n', None)]
+)
+def test_rows_of_a_moved_file_are_counted_or_unknown(penstock, container, tmp_path, content, n_rows):
+    (tmp_path / "in.csv").write_bytes(content)
+    assert penstock.copy("in.csv", container.url("out.csv"))["rowsCopied"] == n_rows
+    assert container.read("out.csv") == content
+
+
+def test_folder_without_the_right_to_delete(penstock, container, tmp_path):
+    (tmp_path / "in.csv").write_text("id\n1\n2\n3\n")
+    target = container.url("out/", sas=container.sas("rcwl"))
+    penstock.copy("in.csv", target, "--file-rows", 2)
+    names = container.names()
+    assert [read_parquet(container, name)["id"].to_pylist() for name in names] == [[1, 2], [3]]
+    assert "delete (d)" in penstock.refuse("in.csv", target, "--mode", "replace")
+    assert container.names() == names
