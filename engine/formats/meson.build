@@ -39,6 +39,7 @@ formats_sources = files(
 
 formats_kernels = files(
   # CSV reader
+  'csv/pst-csv-count-kernels.c',
   'csv/pst-csv-split-kernels.c',
 
   # CSV writer
@@ -53,6 +54,7 @@ formats_kernels = files(
   'parquet/pst-parquet-bounds-kernels.c',
   'parquet/pst-parquet-indexer-kernels.c',
   'parquet/pst-parquet-pack-kernels.c',
+  'parquet/pst-snappy-encoder-kernels.c',
 )
 
 formats_deps = [

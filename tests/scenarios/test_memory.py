@@ -9,6 +9,8 @@ import pytest
 
 MIB = 2**20
 
+pytestmark = pytest.mark.unsanitized
+
 
 def wait_for_peak(process):
     """The kernel's figure at exit would include the memory of the Python that forked it."""
