@@ -89,7 +89,16 @@ PstSchema *
 pst_table_target_match (PstTableTarget *target, const PstSchema *wanted, GCancellable *cancellable,
                         GError **error)
 {
-  return pst_table_match (&target->load, wanted, target->options->key, cancellable, error);
+  PstTableLoad *load = &target->load;
+
+  /* Behind a pooler, the source's readers could otherwise take every connection before the load begins. */
+  if (load->dialect->syntax == PST_SYNTAX_POSTGRESQL && !target->is_in_transaction)
+    {
+      target->is_in_transaction = TRUE;
+      if (!pst_database_transact (load->database, PST_TRANSACTION_BEGIN, cancellable, error))
+        return NULL;
+    }
+  return pst_table_match (load, wanted, target->options->key, cancellable, error);
 }
 
 /* With a key there is one, so that of two rows that share it the later is refused, and neither waits. */
@@ -133,6 +142,10 @@ plan (PstTableTarget *self, const PstBudget *budget, guint64 expected_bytes, GCa
   g_autofree char *quoted = pst_dialect_quote_name (load->dialect, name);
   gboolean has_own_schema;
 
+  if (self->is_in_transaction &&
+      !pst_database_transact (load->database, PST_TRANSACTION_ROLLBACK, cancellable, error))
+    return FALSE;
+  self->is_in_transaction = FALSE;
   self->n_writers = count_writers (self, budget, expected_bytes);
   load->route = choose_route (self);
   has_own_schema =
@@ -226,7 +239,7 @@ clean_up (PstTableTarget *self)
   PstTableLoad *load = &self->load;
 
   g_clear_pointer (&self->feed, pst_feed_free);
-  if (self->n_writers > 0)
+  if (self->n_writers > 0 || self->is_in_transaction)
     pst_table_clean_up (load, self->is_in_transaction, self->has_stage);
   if (self->is_published && load->route == PST_ROUTE_RENAME)
     pst_table_sweep (load);
