@@ -1,6 +1,7 @@
 import duckdb
 import pytest
 
+from support import odbc
 from support.azurite import Azurite
 from support.database_fixtures import pg, postgres  # noqa: F401
 from support.databases import HAS_MYSQL, database, mariadb, mysql, new_database  # noqa: F401
@@ -16,8 +17,10 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture
-def penstock(tmp_path):
-    return Penstock(tmp_path)
+def penstock(tmp_path, tmp_path_factory):
+    program = Penstock(tmp_path)
+    program.environment |= odbc.configure(tmp_path_factory.mktemp("odbc"))
+    return program
 
 
 @pytest.fixture(scope="session")

@@ -151,6 +151,12 @@ ask_engine (const Inquiry *self, const char *sql, GError **error)
                          error);
 }
 
+static PstResult *
+ask_either (const Inquiry *self, const char *sql, PstOdbcQuestion question, GError **error)
+{
+  return sql != NULL ? ask_engine (self, sql, error) : ask_driver (self, question, error);
+}
+
 static void
 add_column (const Inquiry *self, const PstOdbcDescription *description, PstColumnFlags flags)
 {
@@ -283,7 +289,9 @@ add_keys (const Inquiry *self, GError **error)
   PstTable *table = self->table->table;
   g_autoptr (PstResult) primary = ask_driver (self, PST_ODBC_ASK_PRIMARY_KEY, error);
   g_autoptr (PstResult) indexes =
-      primary != NULL ? ask_driver (self, PST_ODBC_ASK_UNIQUE_INDEXES, error) : NULL;
+      primary != NULL
+          ? ask_either (self, self->connection->engine->unique_indexes, PST_ODBC_ASK_UNIQUE_INDEXES, error)
+          : NULL;
   g_autoptr (GPtrArray) keys = NULL;
   g_autoptr (GPtrArray) groups = NULL;
 
@@ -353,9 +361,8 @@ pst_odbc_catalog_add_references (PstOdbcConnection *connection, PstOdbcTable *ta
 {
   static const guint identity[] = { REFERRING_CATALOG, REFERRING_SCHEMA, REFERRING_TABLE, REFERENCE_NAME };
   Inquiry inquiry = { connection, table, .cancellable = cancellable };
-  const char *own_question = connection->engine->references;
-  g_autoptr (PstResult) rows = own_question != NULL ? ask_engine (&inquiry, own_question, error)
-                                                    : ask_driver (&inquiry, PST_ODBC_ASK_REFERENCES, error);
+  g_autoptr (PstResult) rows =
+      ask_either (&inquiry, connection->engine->references, PST_ODBC_ASK_REFERENCES, error);
   g_autoptr (GPtrArray) groups = rows != NULL ? group_rows (rows, identity, G_N_ELEMENTS (identity)) : NULL;
 
   for (guint i = 0; groups != NULL && i < groups->len; i++)

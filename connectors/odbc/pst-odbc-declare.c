@@ -211,7 +211,7 @@ find_listed (const PstResult *types, SQLSMALLINT sql_type, gint64 size, gint64 n
 
       if (pst_odbc_result_get_number (types, row, TYPE_SQL_TYPE) != sql_type ||
           pst_odbc_result_get_number (types, row, TYPE_IS_UNSIGNED) == SQL_TRUE ||
-          pst_odbc_matches ("identity|serial|counter|money|currency|unsigned|xml|sysname|enum|^set",
+          pst_odbc_matches ("identity|serial|counter|money|currency|unsigned|xml|sysname|enum|^set|zone|tz$",
                             pst_result_get (types, row, TYPE_NAME)) ||
           (max_size > 0 && max_size < size) ||
           pst_odbc_result_get_number (types, row, TYPE_MAX_SCALE) < n_decimals)

@@ -2,6 +2,8 @@
 
 #include "connectors/odbc/pst-odbc-habits.h"
 
+#define POSTGRESQL_TABLE "pg_catalog.format('%I.%I', ?::text, ?::text)::regclass"
+
 static const PstOdbcDriver drivers[] = {
   {
       .library = "^psqlodbc",
@@ -55,9 +57,7 @@ static const PstOdbcEngine engines[] = {
       .value_errors = "^(54000|P0001)",
       .transient_errors = "^(57P0|40P01)",
       .schemas = "SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))",
-      .facts = "SELECT c.reltuples::int8, (c.relkind <> 'f')::int FROM pg_catalog.pg_class c"
-               " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
-               " WHERE n.nspname = ? AND c.relname = ?",
+      .facts = "SELECT reltuples::int8, 1 FROM pg_catalog.pg_class WHERE oid = " POSTGRESQL_TABLE,
       /* The base type is found by looking through domains. */
       .columns =
           "WITH RECURSIVE found AS (SELECT a.attnum, a.attname, a.attnotnull AND c.relkind <> 'f' AS required,"
@@ -65,14 +65,28 @@ static const PstOdbcEngine engines[] = {
           " a.atttypmod AS modifier, CASE WHEN pg_catalog.to_json(a) ->> 'attgenerated' <> '' THEN 4"
           " WHEN pg_catalog.to_json(a) ->> 'attidentity' <> '' THEN 3 ELSE a.atthasdef::int END AS flags"
           " FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = a.attrelid"
-          " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
-          " WHERE n.nspname = ? AND c.relname = ? AND a.attnum > 0 AND NOT a.attisdropped"
+          " WHERE c.oid = " POSTGRESQL_TABLE " AND a.attnum > 0 AND NOT a.attisdropped"
           " UNION ALL SELECT attnum, attname, required, declared, typbasetype, typtypmod,"
           " flags | (typdefault IS NOT NULL)::int"
           " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype = 'd')"
           " SELECT attname, declared, pg_catalog.format_type(id, modifier) || CASE id WHEN 'money'::regtype"
           " THEN '(19,' || scale(0::money::numeric) || ')' ELSE '' END, (NOT required)::int, flags"
           " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype <> 'd' ORDER BY attnum",
+      /* The driver takes a partial index for a whole one, and overlooks references to partitions. */
+      .unique_indexes =
+          "SELECT NULL, NULL, NULL, 0, NULL, indexrelid, 3, place, attname, NULL, NULL, NULL, NULL"
+          " FROM pg_catalog.pg_index, unnest(indkey[: indnkeyatts - 1]) WITH ORDINALITY k (id, place),"
+          " pg_catalog.pg_attribute WHERE indrelid = " POSTGRESQL_TABLE " AND indisunique AND indisvalid"
+          " AND indpred IS NULL AND indexprs IS NULL AND (attrelid, attnum) = (indrelid, id) ORDER BY 6",
+      .references =
+          "WITH RECURSIVE family (id) AS (SELECT " POSTGRESQL_TABLE "::oid"
+          " UNION SELECT inhrelid FROM pg_catalog.pg_inherits, family WHERE inhparent = id)"
+          " SELECT NULL, NULL, NULL, there.attname, NULL, nspname, relname, here.attname, place, NULL, NULL, k.oid"
+          " FROM family JOIN pg_catalog.pg_constraint k ON confrelid = id AND conparentid = 0"
+          " JOIN pg_catalog.pg_class c ON c.oid = conrelid JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,"
+          " unnest(conkey, confkey) WITH ORDINALITY pair (own, other, place),"
+          " pg_catalog.pg_attribute here, pg_catalog.pg_attribute there"
+          " WHERE (here.attrelid, here.attnum, there.attrelid, there.attnum) = (conrelid, own, id, other)",
   },
   {
       .dbms_name = "^(MariaDB|MySQL)",
@@ -114,6 +128,9 @@ static const PstOdbcEngine engines[] = {
       .columns = "SELECT name, type, type, NOT \"notnull\", CASE WHEN hidden THEN 4 WHEN pk AND"
                  " upper(type) = 'INTEGER' AND max(pk) OVER () = 1 THEN 3 ELSE dflt_value IS NOT NULL END"
                  " FROM pragma_table_xinfo WHERE ? IS NOT NULL AND arg = ? AND hidden <> 1 ORDER BY cid",
+      .unique_indexes = "SELECT NULL, NULL, NULL, 0, NULL, l.name, 3, i.seqno, i.name, NULL, NULL, NULL, NULL"
+                        " FROM pragma_index_list l, pragma_index_info(l.name) i"
+                        " WHERE ? IS NOT NULL AND l.arg = ? AND l.\"unique\" AND NOT l.partial",
       /* A reference that names no columns is to the primary key. */
       .references =
           "SELECT NULL, NULL, NULL, coalesce(f.\"to\", (SELECT name FROM pragma_table_info(f.\"table\")"

@@ -57,9 +57,11 @@ typedef struct
 
   const char *schemas; /* gives those in which a bare name is looked for, in order */
   /* These take a table's schema and name. */
-  const char *facts;      /* gives its estimated rows, and 1 if it has transactions */
-  const char *columns;    /* gives name, declared type, base type, 1 if nullable, PstColumnFlags */
-  const char *references; /* stands in for SQLForeignKeys, where that misses some */
+  const char *facts;   /* gives its estimated rows, and 1 if it has transactions */
+  const char *columns; /* gives name, declared type, base type, 1 if nullable, PstColumnFlags */
+  /* These stand in for SQLStatistics and SQLForeignKeys, where those are wrong. */
+  const char *unique_indexes;
+  const char *references;
 } PstOdbcEngine;
 
 const PstOdbcDriver *pst_odbc_driver_find (const char *library);

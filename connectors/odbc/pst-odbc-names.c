@@ -164,9 +164,9 @@ rank_part (const Part *part, const char *stored, gboolean ignores_case)
 {
   if (stored == NULL)
     return -1;
-  if (g_str_equal (part->folded, stored))
+  if (g_str_equal (part->typed, stored))
     return 0;
-  return g_str_equal (part->typed, stored) || (ignores_case && g_ascii_strcasecmp (part->typed, stored) == 0)
+  return g_str_equal (part->folded, stored) || (ignores_case && g_ascii_strcasecmp (part->typed, stored) == 0)
              ? 1
              : -1;
 }
@@ -282,9 +282,9 @@ pst_odbc_locate (PstOdbcConnection *connection, const char *name, GCancellable *
   split_name (connection, name, &dotted);
   set_literal (&literal, name);
 
-  if (!find_table (connection, &dotted, last->folded, usual, &found, cancellable, error) ||
+  if (!find_table (connection, &dotted, last->typed, usual, &found, cancellable, error) ||
       (found == NULL && !g_str_equal (last->typed, last->folded) &&
-       !find_table (connection, &dotted, last->typed, usual, &found, cancellable, error)) ||
+       !find_table (connection, &dotted, last->folded, usual, &found, cancellable, error)) ||
       (found == NULL && dotted.n_parts > 1 &&
        !find_table (connection, &literal, name, usual, &found, cancellable, error)))
     return NULL;
@@ -294,7 +294,7 @@ pst_odbc_locate (PstOdbcConnection *connection, const char *name, GCancellable *
                      !has_schemas (connection) ? NULL
                      : dotted.n_parts > 1      ? dotted.parts[1].folded
                                                : usual[0],
-                     last->folded);
+                     connection->dialect.syntax == PST_SYNTAX_STANDARD ? last->folded : last->typed);
 }
 
 static void

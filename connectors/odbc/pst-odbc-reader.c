@@ -65,8 +65,7 @@ untag_value (const guint8 *base, PstView text, PstSqliteValue *value)
       *value = decode_hex (base, text.data + 2, MAX (text.length, 3) - 3);
       return PST_SQLITE_BLOB;
     case 'r':
-      return pst_parse_value (pst_type (PST_TYPE_FLOAT64), PST_SPELLING_ANY, rest, value) ? PST_SQLITE_REAL
-                                                                                          : 0;
+      return pst_parse_value_roughly (pst_type (PST_TYPE_FLOAT64), rest, value) ? PST_SQLITE_REAL : 0;
     default:
       return pst_parse_value (pst_type (PST_TYPE_INT64), PST_SPELLING_CANONICAL, text, value)
                  ? PST_SQLITE_INTEGER

@@ -1,0 +1,17 @@
+/* Linked against the driver REAL, whose functions unixODBC then finds through
+ * this library. Only the engine's name is changed. */
+
+#include <dlfcn.h>
+#include <sql.h>
+#include <sqlucode.h>
+
+SQLRETURN
+SQLGetInfoW (SQLHDBC connection, SQLUSMALLINT info, SQLPOINTER value, SQLSMALLINT size, SQLSMALLINT *length)
+{
+  __typeof__ (SQLGetInfoW) *real = dlsym (dlopen (REAL, RTLD_NOW), "SQLGetInfoW");
+  SQLRETURN status = real (connection, info, value, size, length);
+
+  if (info == SQL_DBMS_NAME && SQL_SUCCEEDED (status))
+    *(SQLWCHAR *) value = 'X';
+  return status;
+}

@@ -1,0 +1,33 @@
+"""ODBC for the scenarios, without the system's odbc.ini or odbcinst.ini."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+FOLDER = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "odbc")
+LIBRARIES = {
+    "PostgreSQL Unicode": FOLDER / "psqlodbcw.so",
+    "PostgreSQL ANSI": FOLDER / "psqlodbca.so",
+    "MariaDB Unicode": FOLDER / "libmaodbc.so",
+    "SQLite3": FOLDER / "libsqlite3odbc.so",
+}
+
+
+def configure(folder):
+    """Lists the drivers in `folder`, and returns the environment that makes unixODBC look only there."""
+    sections = (f"[{name}]\nDriver={path}\n" for name, path in LIBRARIES.items())
+    (folder / "odbcinst.ini").write_text("".join(sections))
+    (folder / "odbc.ini").touch()
+    return {"ODBCSYSINI": str(folder), "ODBCINI": str(folder / "odbc.ini")}
+
+
+def build_stranger(driver, folder):
+    """A stand-in for a driver and an engine that Penstock does not know: a real one under another name."""
+    library = folder / "libstranger.so"
+    real = LIBRARIES[driver]
+    source = Path(__file__).with_name("odbc-stranger.c")
+    linking = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{FOLDER}"]
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f'-DREAL="{real}"', "-o", library, source, *linking], check=True
+    )
+    return library
