@@ -2,6 +2,7 @@
 
 #include "connectors/odbc/pst-odbc-database.h"
 
+#include "connect/pst-sequences.h"
 #include "connectors/odbc/pst-odbc-catalog.h"
 #include "connectors/odbc/pst-odbc-declare.h"
 #include "connectors/odbc/pst-odbc-loader.h"
@@ -106,6 +107,15 @@ pst_odbc_database_open_loader (PstDatabase *database, const char *sql_name, PstS
                               error);
 }
 
+/* MySQL and SQLite move theirs by themselves, and ODBC has no word for it. */
+static gboolean
+pst_odbc_database_advance_sequences (PstDatabase *database, const PstTable *table, const PstSchema *columns,
+                                     GCancellable *cancellable, GError **error)
+{
+  return pst_database_get_dialect (database)->syntax != PST_SYNTAX_POSTGRESQL ||
+         pst_sequences_advance_postgresql (database, table, columns, cancellable, error);
+}
+
 static void
 pst_odbc_database_finalize (GObject *object)
 {
@@ -129,6 +139,7 @@ pst_odbc_database_class_init (PstOdbcDatabaseClass *klass)
   database_class->describe_table = pst_odbc_database_describe_table;
   database_class->declare_columns = pst_odbc_database_declare_columns;
   database_class->open_loader = pst_odbc_database_open_loader;
+  database_class->advance_sequences = pst_odbc_database_advance_sequences;
 }
 
 static void

@@ -16,16 +16,16 @@ static const PstOdbcDriver drivers[] = {
       .password_refusal = "fe_sendauth|password authentication failed",
       .speaks_utf8 = TRUE,
       .rereading = PST_ODBC_REREADS_IN_BLOCK,
-      .paging = PST_ODBC_PAGES_BY_CURSOR,
+
       .unrolls_arrays = TRUE,
   },
   {
       .library = "^libmaodbc",
-      /* A silent reconnection would lose the transaction. Version 3.1.15 cannot be told to stream. */
+      /* A silent reconnection would lose the transaction.  */
       .settings = "CHARSET=utf8mb4;AUTO_RECONNECT=0",
       .speaks_utf8 = TRUE,
       .rereading = PST_ODBC_REREADS_IN_ROW,
-      .paging = PST_ODBC_PAGES_BY_KEY,
+
       .cancels_connection = TRUE,
   },
   {
@@ -46,6 +46,7 @@ static const PstOdbcEngine engines[] = {
   {
       .dbms_name = "^PostgreSQL",
       .dialect = "postgresql",
+      .paging = PST_ODBC_PAGES_BY_CURSOR,
       .session = { "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES ('TimeZone', 'UTC'),"
                    " ('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),"
                    " ('bytea_output', 'hex'), ('client_min_messages', 'warning'), ('statement_timeout', '0'),"
@@ -91,6 +92,7 @@ static const PstOdbcEngine engines[] = {
   {
       .dbms_name = "^(MariaDB|MySQL)",
       .dialect = "mysql",
+      .paging = PST_ODBC_PAGES_BY_KEY,
       .session = { "SET time_zone = '+00:00', sql_notes = 1, sql_select_limit = 18446744073709551615,"
                    " net_write_timeout = 86400, wait_timeout = 2147483,"
                    " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"

@@ -15,10 +15,10 @@ typedef enum
   PST_ODBC_REREADS_IN_BLOCK, /* by SQLSetPos and SQLGetData */
 } PstOdbcRereading;
 
-/* How to keep the driver from holding all rows at once. */
+/* How to keep an engine's drivers from holding all rows at once. */
 typedef enum
 {
-  PST_ODBC_PAGES_NEVER,     /* it streams */
+  PST_ODBC_PAGES_NEVER,     /* they stream */
   PST_ODBC_PAGES_BY_CURSOR, /* PostgreSQL's DECLARE and FETCH */
   PST_ODBC_PAGES_BY_KEY,    /* MySQL's LIMIT, from the last key on */
 } PstOdbcPaging;
@@ -34,7 +34,6 @@ typedef struct
 
   gboolean speaks_utf8; /* through the narrow calls and types; otherwise UTF-16 is used */
   PstOdbcRereading rereading;
-  PstOdbcPaging paging;
   gboolean creates_files; /* unless given NoCreat */
 
   gboolean cancels_connection; /* and closes the given statement, under the thread that uses it */
@@ -46,6 +45,7 @@ typedef struct
 {
   const char *dbms_name; /* a pattern */
   const char *dialect;
+  PstOdbcPaging paging;
   const char *session[4];
   const char *begin_writing; /* without it, transactions go through ODBC's calls */
   const char *begin_reading[4];

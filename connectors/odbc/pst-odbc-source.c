@@ -266,7 +266,7 @@ choose_split_key (PstOdbcSource *self, const PstTable *table, GCancellable *canc
   g_autofree char *sql = g_strconcat ("SELECT COUNT(*) FROM ", table->sql_name, NULL);
   g_autoptr (PstResult) count = NULL;
 
-  if (connection->driver->paging == PST_ODBC_PAGES_BY_KEY && connection->dialect.syntax == PST_SYNTAX_MYSQL)
+  if (connection->engine->paging == PST_ODBC_PAGES_BY_KEY)
     self->split_key = self->layout.select.key != NULL ? pst_schema_ref (self->layout.select.key) : NULL;
   else
     for (guint i = 0; i < table->keys->len && self->split_key == NULL; i++)

@@ -11,6 +11,7 @@
 /* Longer columns are not given slots of their full size. */
 #define MAX_SHORT_CHARACTERS 1000
 #define SPELLING_BYTES 46
+#define WIDE_DECIMAL_BYTES 400
 #define SQL_SERVER_TIME (-154)
 #define SQL_SERVER_OFFSET_TIMESTAMP (-155)
 #define DB2_BLOB (-98)
@@ -44,13 +45,13 @@ static const Rule postgresql_rules[] = {
   { "^double precision$", PST_TYPE_FLOAT64, NULL, PST_ODBC_FORM_TEXT },
   { "^numeric(\\(.*\\))?$", PST_TYPE_DECIMAL },
   { "^money(\\(.*\\))?$", PST_TYPE_DECIMAL, "@::numeric" },
-  { "^(text|bpchar|name|character( varying)?(\\(.*\\))?)$", PST_TYPE_TEXT },
+  { "^(text|bpchar|name|varchar|character( varying)?)(\\(.*\\))?$", PST_TYPE_TEXT },
   { "^\"char\"$", PST_TYPE_TEXT, AS_TEXT },
   { "^bytea$", PST_TYPE_BINARY },
   { "^date$", PST_TYPE_DATE, AS_TEXT },
-  { "^time(\\(.*\\))? without time zone$", PST_TYPE_TIME, AS_TEXT },
-  { "^timestamp(\\(.*\\))? without time zone$", PST_TYPE_TIMESTAMP, AS_TEXT },
-  { "^timestamp(\\(.*\\))? with time zone$", PST_TYPE_TIMESTAMP_TZ, AS_TEXT },
+  { "^time(\\(.*\\))?( without time zone)?$", PST_TYPE_TIME, AS_TEXT },
+  { "^timestamp(\\(.*\\))?( without time zone)?$", PST_TYPE_TIMESTAMP, AS_TEXT },
+  { "^timestamp(tz)?(\\(.*\\))?( with time zone)?$", PST_TYPE_TIMESTAMP_TZ, AS_TEXT },
   { "^interval\\b[^[]*$", PST_TYPE_INTERVAL, "interval_send(@)", PST_ODBC_FORM_INTERVAL },
   { "^uuid$", PST_TYPE_UUID, AS_TEXT },
   { "^jsonb?$", PST_TYPE_JSON, AS_TEXT },
@@ -175,7 +176,7 @@ static PstTypeId
 get_standard_type (const PstOdbcDescription *description)
 {
   gboolean is_unsigned = pst_odbc_matches ("unsigned|^u(tiny|small|big)?int", description->base);
-  gboolean has_zone = pst_odbc_matches ("with (local )?time zone|tz$", description->base);
+  gboolean has_zone = pst_odbc_matches ("with (local )?time zone|tz\\b", description->base);
 
   switch (description->sql_type)
     {
@@ -226,8 +227,9 @@ map_by_number (const PstOdbcDescription *description, PstField *field)
   field->type = pst_type (get_standard_type (description));
   if (field->type.id == PST_TYPE_TEXT)
     field->is_opaque = !is_short && sql_type != SQL_LONGVARCHAR && sql_type != SQL_WLONGVARCHAR;
-  /* Drivers call a decimal without a declared size a double. */
-  if (field->type.id == PST_TYPE_FLOAT64 && pst_odbc_matches ("^(number|numeric|dec)", description->base))
+  /* Drivers call a decimal without a declared size a double, and Oracle's FLOAT is one too. */
+  if (field->type.id == PST_TYPE_FLOAT64 &&
+      (pst_odbc_matches ("^(number|numeric|dec)", description->base) || description->size > DBL_MANT_DIG))
     {
       field->type = pst_type (PST_TYPE_DECIMAL);
       set_sizes (field, 0, 0);
@@ -276,6 +278,9 @@ choose_binding (const PstOdbcConnection *connection, const PstField *field, cons
     return column;
   is_sized &= field->max_length > 0 && field->max_length <= MAX_SHORT_CHARACTERS;
   column.binding.max_bytes = is_sized ? field->max_length * (is_binary ? 1 : 4) : 0;
+  if (field->is_opaque && pst_odbc_matches ("^(num|dec)[^[]*$", field->source_type) &&
+      connection->dialect.syntax != PST_SYNTAX_POSTGRESQL)
+    column.binding.max_bytes = WIDE_DECIMAL_BYTES;
   column.may_be_huge = !is_sized && rule->type != PST_TYPE_DECIMAL;
   if (!is_binary)
     column.binding.c_type = pst_odbc_get_text_c_type (connection);

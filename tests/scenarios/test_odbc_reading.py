@@ -148,7 +148,7 @@ def test_tiny_rows_then_huge_ones_stay_within_the_budget(penstock, copier, datab
         "postgresql": ("generate_series(1, 30150) seq", "repeat('x', size)"),
         "mysql": ("seq_1_to_30150", "repeat('x', size)"),
         "sqlite": (
-            "(WITH RECURSIVE n(seq) AS (SELECT 1 UNION ALL SELECT seq + 1 FROM n LIMIT 30150) SELECT * FROM n)",
+            "(WITH n(seq) AS (SELECT 1 UNION ALL SELECT seq + 1 FROM n LIMIT 30150) SELECT * FROM n)",
             "hex(zeroblob(size / 2))",
         ),
     }[database.engine]
