@@ -79,16 +79,17 @@ class MariaDB:
             f"--datadir={self.folder / 'data'}",
             f"--tmpdir={self.folder}",
             *(MYSQL_OPTIONS if self.is_mysql else MARIADB_OPTIONS),
-            # Either server runs as root only when told to.
-            *(["--user=root"] if os.geteuid() == 0 else []),
         ]
+        # Either server runs as root only when told to. MariaDB's installer is not told, since it would hand
+        # the system's own PAM helper to that user.
+        as_root = ["--user=root"] if os.geteuid() == 0 else []
         if self.is_mysql:
-            install = [self.program, *options, "--initialize-insecure"]
+            install = [self.program, *options, *as_root, "--initialize-insecure"]
         else:
             install = [find_program("mariadb-install-db"), *options, "--skip-test-db", "--skip-name-resolve"]
             install.append("--auth-root-authentication-method=normal")
         settings = self.settings | {"port": self.port, "socket": self.socket}
-        options += [f"--{name}={value}" for name, value in settings.items()]
+        options += as_root + [f"--{name}={value}" for name, value in settings.items()]
 
         with self.log.open("w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": self.folder}
