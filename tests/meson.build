@@ -43,3 +43,5 @@ foreach name : unit_tests
   program = executable(name.underscorify(), name + '.c', dependencies: cli_dep)
   test(name, program, protocol: 'tap', args: ['--tap'], timeout: 180)
 endforeach
+
+executable('drive-database', 'connectors/drive-database.c', dependencies: cli_dep)

@@ -27,6 +27,7 @@ HAS_MYSQL = (MYSQL_PREFIX / "bin/mysqld").exists()
 NATIVE_KINDS = ["postgresql", "mariadb", *(["mysql"] if HAS_MYSQL else []), "sqlite"]
 ODBC_KINDS = ["odbc-postgresql", "odbc-mariadb", "odbc-sqlite"]
 KINDS = NATIVE_KINDS + ODBC_KINDS
+SERVER_KINDS = [kind for kind in KINDS if "sqlite" not in kind]
 
 _numbers = itertools.count()
 
@@ -66,6 +67,8 @@ class AnyDatabase:
         statement = f"INSERT INTO {name} VALUES ({', '.join([self.placeholder] * len(rows[0]))})"
         with contextlib.closing(self.connect()) as connection:
             cursor = connection.cursor()
+            if self.engine == "mysql":  # which has to take zero dates
+                cursor.execute("SET sql_mode = 'STRICT_ALL_TABLES'")
             cursor.execute("BEGIN")
             cursor.executemany(statement, rows)
             cursor.execute("COMMIT")

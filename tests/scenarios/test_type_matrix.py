@@ -1,0 +1,146 @@
+"""Copies every type, with its extreme values, between every pair of engines and formats.
+
+Each value has a row to itself, whose other columns are NULL, so that one refusal hides nothing else.
+"""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support import extremes, meanings
+from support.databases import KINDS
+from support.spelling import quote
+
+FORMATS = ["parquet", "csv"]
+BERLIN = {"TZ": "Europe/Berlin", "PGTZ": "Europe/Berlin"}
+
+
+class Cell(NamedTuple):
+    column: str
+    declared: object
+    meaning: object
+    value: object
+    refused_by: set
+
+
+def to_arrow(kind, meaning, values):
+    def convert(value):
+        if pa.types.is_temporal(kind):
+            tick = meanings.NANOSECONDS_PER_DAY if kind == pa.date32() else meanings.NANOSECONDS[kind.unit]
+            return (meaning(value)[2] if meaning is meanings.span else meaning(value)) // tick
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            return (int if pa.types.is_integer(kind) else float if pa.types.is_floating(kind) else Decimal)(
+                value
+            )
+        return meaning(value).bytes if kind == pa.uuid() else value
+
+    return pa.array([None if value is None else convert(value) for value in values], kind)
+
+
+class End:
+    """The table `t` of a database, or a file."""
+
+    def __init__(self, kind, new_database, path):
+        self.holder = kind.removeprefix("odbc-")
+        self.database = None if kind in FORMATS else new_database(kind)
+        self.address = self.database.address if self.database else path.with_suffix(f".{kind}")
+        self.as_source = ["--table=t"] if self.database else []
+        self.as_target = ["--into=t"] if self.database else []
+
+    def read(self):
+        return meanings.read_table(self.database, "t") if self.database else meanings.read_file(self.address)
+
+    def fill(self):
+        """Returns the cells. The id of each one's row is its index."""
+        columns = {f"c{n}": column for n, column in enumerate(extremes.COLUMNS[self.holder])}
+        cells = [
+            Cell(name, kind, meaning, *(value if isinstance(value, extremes.Refused) else (value, set())))
+            for name, (kind, meaning, values) in columns.items()
+            for value in values
+        ]
+        rows = [
+            [index, *(cell.value if cell.column == name else None for name in columns)]
+            for index, cell in enumerate(cells)
+        ]
+        if self.database:
+            definitions = ", ".join(f"{name} {kind}" for name, (kind, *_) in columns.items())
+            self.database.execute(f"CREATE TABLE t (id integer PRIMARY KEY, {definitions})")
+            self.database.insert("t", rows)
+        elif self.holder == "csv":
+            lines = [["id", *columns], *([str(index), *values] for index, *values in rows)]
+            self.address.write_bytes("".join(",".join(map(quote, line)) + "\n" for line in lines).encode())
+        else:
+            ids, *values = zip(*rows, strict=True)
+            arrays = [to_arrow(*column[:2], v) for column, v in zip(columns.values(), values, strict=True)]
+            pq.write_table(pa.table([pa.array(ids), *arrays], names=["id", *columns]), self.address)
+        assert find_changes(cells, self.read(), set()) == [], "the source does not hold what it was given"
+        return cells
+
+
+def find_changes(cells, columns, absent):
+    """Compares `columns` with the cells, less those whose ids are `absent`."""
+    ids = list(map(int, columns.pop("id")))
+    assert sorted(ids) == [index for index in range(len(cells)) if index not in absent]
+    changes = []
+    for name, values in columns.items():
+        for index, found in zip(ids, values, strict=True):
+            cell = cells[index]
+            if name != cell.column:
+                changes += [f"NULL became {found!r:.80} in {name}"] if found is not None else []
+            elif found is None or cell.meaning(found) != cell.meaning(cell.value):
+                changes.append(f"{cell.declared} {cell.value!r:.80} became {found!r:.80}")
+    assert {cell.column for cell in cells} <= set(columns)
+    return changes
+
+
+def copy(penstock, source, target, *options):
+    """Returns the place and reason of each rejected row, by id."""
+    arguments = [source.address, target.address, *source.as_source, *target.as_target, *options]
+    report = penstock.copy(*arguments, "--rejects=rejects.csv", env=BERLIN)
+    rejects = meanings.read_file(penstock.folder / "rejects.csv")
+    assert (report["rowsSkipped"], report["valuesChanged"]) == (len(rejects["id"]), 0)
+    notes = zip(rejects["id"], rejects["_penstock_place"], rejects["_penstock_reason"], strict=True)
+    return {int(index): f"{place}: {reason}" for index, place, reason in notes}
+
+
+def check(cells, target, refusals, holders):
+    problems = find_changes(cells, target.read(), refusals)
+    for index, cell in enumerate(cells):
+        label = f"{cell.declared} {cell.value!r:.80}"
+        if index not in refusals:
+            problems += [f"{label} was not refused"] if cell.refused_by & holders else []
+        elif not cell.refused_by & holders:
+            problems.append(f"{label} was refused: {refusals[index]}")
+        elif f'"{cell.column}"' not in refusals[index]:
+            problems.append(f"{label} was refused without its column's name: {refusals[index]}")
+    assert not problems, "\n".join(problems)
+
+
+@pytest.fixture
+def new_end(new_database, tmp_path):
+    return lambda kind, name: End(kind, new_database, tmp_path / name)
+
+
+@pytest.mark.parametrize("target_kind", KINDS + FORMATS)
+@pytest.mark.parametrize("source_kind", KINDS + FORMATS)
+def test_into_a_new_table_or_file(penstock, new_end, source_kind, target_kind):
+    source, target = new_end(source_kind, "source"), new_end(target_kind, "target")
+    cells = source.fill()
+
+    check(cells, target, copy(penstock, source, target), {target.holder})
+    if source.database and source.holder == target.holder:
+        assert target.database.columns("t")[1:] == source.database.columns("t")[1:]
+
+
+@pytest.mark.parametrize("way_kind", ["parquet", "csv", "postgresql", "mariadb", "sqlite"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_there_and_back_into_the_same_table(penstock, new_end, kind, way_kind):
+    home, way = new_end(kind, "home"), new_end(way_kind, "way")
+    cells = home.fill()
+
+    refusals = copy(penstock, home, way)
+    refusals |= copy(penstock, way, home, "--mode=replace")
+    check(cells, home, refusals, {way.holder})

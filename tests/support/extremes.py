@@ -1,0 +1,242 @@
+"""Every type of each engine and format with its extreme values, and the targets that cannot hold each.
+
+A column is its type, the function that says what its values mean, and the values as the source spells them.
+"""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from support.meanings import (
+    binary,
+    document,
+    float32,
+    float64,
+    identifier,
+    instant,
+    number,
+    span,
+    text,
+    wall_clock,
+)
+
+POSTGRESQL, MARIADB, MYSQL, SQLITE, PARQUET, CSV = (
+    {name} for name in ("postgresql", "mariadb", "mysql", "sqlite", "parquet", "csv")
+)
+MYSQLS = MARIADB | MYSQL
+ALL = POSTGRESQL | MYSQLS | SQLITE | PARQUET | CSV
+
+
+class Refused(NamedTuple):
+    """A value that a new table or file of these kinds has to refuse. All others have to keep it."""
+
+    value: object
+    by: set
+
+
+def refused(by, *values):
+    return [Refused(value, by) for value in values]
+
+
+def signed(n_bits):
+    return [str(-(2 ** (n_bits - 1))), "0", str(2 ** (n_bits - 1) - 1)]
+
+
+def unsigned(n_bits):
+    return ["0", str(2**n_bits - 1)]
+
+
+def decimals(precision, scale):
+    largest = "9" * (precision - scale) + "." * (scale > 0) + "9" * scale
+    return [largest, f"-{largest}", f"-0.{1:0{scale}}" if scale else "-1", "0"]
+
+
+FLOAT32S = ["0", "0.1", "16777216", "1.0000001", "7.038531e-26", "1e-45", "1.1754944e-38", "-3.4028235e38"]
+FLOAT64S = [
+    "0",
+    "0.30000000000000004",
+    "1e23",
+    "5e-324",
+    "2.2250738585072014e-308",
+    "-1.7976931348623157e308",
+]
+ODD_FLOATS = [*refused(MYSQLS | SQLITE, "NaN"), *refused(MYSQLS, "Infinity", "-Infinity"), "-0.0"]
+LONG_DECIMAL = "-1234567890123456789012345678.0123456789"
+TEXTS = ["", " ", "NULL", "\\N", "\\.", "D:\\new\\", 'a,"b"\r\n\tc', "007", "größe \U0001f6b0", "é" * 8001]
+WITH_NUL = Refused("a\0b", POSTGRESQL)
+BLOBS = [b"", b"\0", b"123", b"\\N", bytes(range(256))]
+DATES = ["0001-01-01", "0007-05-06", "1582-10-10", "1969-12-31", "2024-02-29", "9999-12-31"]
+TIMES = ["00:00:00", "02:30:00.000001", "23:59:59.999999"]
+# The clocks of Berlin skipped the third, and showed the fourth twice.
+WALL_CLOCKS = [
+    *("0001-01-01 00:00:00", "1969-12-31 23:59:59.999999", "2025-03-30 02:30:00", "2025-10-26 02:30:00"),
+    "9999-12-31 23:59:59.999999",
+]
+INSTANTS = ["0001-01-01 00:00:00+00", "2025-06-01 12:00:00+05:30", "9999-12-31 23:59:59.999999+00"]
+INFINITIES = refused(MYSQLS | SQLITE | PARQUET, "infinity", "-infinity")
+UUIDS = ["00000000-0000-0000-0000-000000000000", "00112233-4455-6677-8899-aabbccddeeff"]
+DOCUMENTS = ['{"b": [1, 2.5, null], "a": "é\\"\\\\\U0001f6b0"}', "null", '""', "7", "[]"]
+EXACT_DOCUMENTS = ['{"a": 1, "a": 2}', "[0.12345678901234567890123, 1e400]", '"\\u0000"']
+
+IN_POSTGRESQL = [
+    ("boolean", number, ["t", "f"]),
+    ("smallint", number, signed(16)),
+    ("integer", number, signed(32)),
+    ("bigint", number, signed(64)),
+    ("oid", number, unsigned(32)),
+    ("real", float32, FLOAT32S + ODD_FLOATS),
+    ("double precision", float64, FLOAT64S + ODD_FLOATS),
+    ("numeric(5,0)", number, ["31415", *decimals(5, 0), Refused("NaN", ALL - POSTGRESQL - CSV)]),
+    ("numeric(18,4)", number, decimals(18, 4)),
+    ("numeric(38,10)", number, [LONG_DECIMAL, *decimals(38, 10)]),
+    ("numeric(38,38)", number, decimals(38, 38)),
+    ("numeric(80,40)", number, decimals(80, 40)),
+    ("numeric", number, ["7", "0.66666666666666666667", "1e-45", "1e45", "NaN"]),
+    ("money", number, ["-92233720368547758.08", "0.01", "92233720368547758.07"]),
+    ("text", text, TEXTS),
+    ("varchar(2)", text, ["\U0001f6b0\U0001f6b0", "a "]),
+    ("char(3)", text, ["a  ", "   "]),
+    ("name", text, ["n" * 63]),
+    ("bytea", binary, BLOBS),
+    ("date", wall_clock, [*DATES, *refused(MYSQLS, "4713-01-01 BC", "5874897-12-31"), *INFINITIES]),
+    ("time", span, [*TIMES, "24:00:00"]),
+    ("time(0)", span, ["23:59:59"]),
+    ("timetz", text, ["12:00:00.5+05:30"]),
+    (
+        "timestamp",
+        wall_clock,
+        [*WALL_CLOCKS, *refused(MYSQLS, "4713-01-01 00:00:00 BC", "10000-01-01 00:00:00"), *INFINITIES],
+    ),
+    ("timestamp(3)", wall_clock, ["1969-12-31 23:59:59.999"]),
+    ("timestamptz", instant, [*INSTANTS, *INFINITIES]),
+    (
+        "interval",
+        span,
+        ["PT0S", "P1Y2M3DT4H5M6.000007S", "P-1M1DT-0.000001S", "P178000000Y", "PT2562047788H"],
+    ),
+    ("uuid", identifier, UUIDS),
+    ("json", document, DOCUMENTS + EXACT_DOCUMENTS),
+    ("jsonb", document, [*DOCUMENTS, "0.12345678901234567890123"]),
+    ("integer[]", text, ["{}", "{{1,NULL},{3,4}}", "[0:1]={1,2}"]),
+    ("text[]", text, ['{"","NULL",NULL,"a\\\\b"}']),
+    ("int4range", text, ["empty", "[1,5)", "(,)"]),
+    ("tstzrange", text, ['["2025-06-01 06:30:00+00",infinity)']),
+    ("inet", text, ["127.0.0.1", "::1", "127.0.0.1/8"]),
+    ("macaddr", text, ["08:00:2b:01:02:03"]),
+    ("bit(3)", text, ["001"]),
+    ("varbit", text, ["", "0101"]),
+    ("point", text, ["(0.1,1e+300)"]),
+    ("tsvector", text, ["'a':1 'b'"]),
+    ("xml", text, ["<a>é</a>"]),
+]
+
+POINT = bytes.fromhex("000000000101000000000000000000f03f0000000000000040")
+IN_MYSQLS = [
+    ("tinyint(1)", number, ["0", "1", "7", "-3"]),
+    *(
+        column
+        for name, n_bits in {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}.items()
+        for column in ((name, number, signed(n_bits)), (f"{name} unsigned", number, unsigned(n_bits)))
+    ),
+    ("int(5) zerofill", number, ["42"]),
+    ("bit(1)", number, [0, 1]),
+    ("bit(64)", number, [0, 49, 2**64 - 1]),
+    ("year", number, ["1901", "2155", 0]),
+    ("float", float32, [*FLOAT32S[:4], "1.1754944e-38", "-3.4028233e38"]),
+    ("double", float64, FLOAT64S),
+    ("decimal(5,0)", number, decimals(5, 0)),
+    ("decimal(38,10)", number, [LONG_DECIMAL, *decimals(38, 10)]),
+    ("decimal(65,30)", number, decimals(65, 30)),
+    ("char(2)", text, ["", "\U0001f6b0\U0001f6b0"]),
+    ("varchar(3) CHARACTER SET latin1", text, ["é€ "]),
+    ("varchar(2) CHARACTER SET utf16", text, ["\U0001f6b0"]),
+    ("tinytext", text, ["x" * 255]),
+    ("longtext", text, [*TEXTS, WITH_NUL]),
+    ("binary(3)", binary, [b"a\0\0"]),
+    ("varbinary(3)", binary, [b"", b"\xff \0"]),
+    ("longblob", binary, BLOBS),
+    ("enum('2', '1', 'it''s', '')", text, ["2", "1", "it's", ""]),
+    ("set('a', 'b')", text, ["", "a,b"]),
+    ("date", wall_clock, [*DATES, *refused(ALL, "0000-00-00", "2021-04-00")]),
+    ("datetime", wall_clock, ["2025-03-30 02:30:00", Refused("0000-00-00 00:00:00", ALL)]),
+    ("datetime(6)", wall_clock, WALL_CLOCKS),
+    (
+        "timestamp(6) NULL",
+        instant,
+        ["1970-01-01 00:00:01", "2025-03-30 02:30:00", "2038-01-19 03:14:07.999999"],
+    ),
+    ("time(6)", span, [*TIMES, "24:00:00", "838:59:59", "-838:59:59", "-00:00:00.5"]),
+    ("json", document, DOCUMENTS),
+    ("point", binary, [POINT]),
+]
+IN_MARIADB = [*IN_MYSQLS, ("uuid", identifier, UUIDS), ("inet6", text, ["::1"])]
+
+IN_SQLITE = [
+    ("integer", number, [-(2**63), 0, 2**63 - 1]),
+    ("tinyint", number, [2**40]),
+    ("boolean", number, [0, 1]),
+    ("real", float64, [*map(float, FLOAT64S), *refused(MYSQLS, float("inf"), float("-inf"))]),
+    ("decimal(9,2)", number, [0.1, -9999999.99, 3]),
+    ("text", text, [*TEXTS, WITH_NUL]),
+    ("varchar(2)", text, ["longer than declared"]),
+    ("blob", binary, BLOBS),
+    ("date", wall_clock, DATES),
+    ("time", span, TIMES),
+    ("datetime", wall_clock, WALL_CLOCKS),
+    ("timestamp", instant, ["2025-06-01 12:00:00+05:30", "2025-06-01T06:30:00Z"]),
+    ("date", text, ["2024-01-01", "yesterday"]),
+    ("", number, [1, 2.5, 2**53 + 1]),
+]
+
+IN_PARQUET = [
+    (pa.bool_(), number, [True, False]),
+    *((pa.type_for_alias(f"int{n_bits}"), number, signed(n_bits)) for n_bits in (8, 16, 32, 64)),
+    *((pa.type_for_alias(f"uint{n_bits}"), number, unsigned(n_bits)) for n_bits in (8, 16, 32, 64)),
+    (pa.float32(), float32, FLOAT32S + ODD_FLOATS),
+    (pa.float64(), float64, FLOAT64S + ODD_FLOATS),
+    *((pa.decimal128(*size), number, decimals(*size)) for size in ((9, 2), (18, 0), (38, 10), (38, 38))),
+    (pa.string(), text, [*TEXTS, WITH_NUL]),
+    (pa.binary(), binary, BLOBS),
+    (pa.binary(3), binary, [b"a\0\0"]),
+    (pa.date32(), wall_clock, DATES),
+    (pa.time32("ms"), span, ["23:59:59.999"]),
+    (pa.time64("us"), span, TIMES),
+    (pa.time64("ns"), span, [*TIMES, Refused("23:59:59.999999999", POSTGRESQL | MYSQLS)]),
+    (pa.timestamp("ms"), wall_clock, ["0001-01-01 00:00:00", "9999-12-31 23:59:59.999"]),
+    (pa.timestamp("us"), wall_clock, WALL_CLOCKS),
+    (
+        pa.timestamp("ns"),
+        wall_clock,
+        ["1677-09-22 00:00:00", Refused("2262-04-11 23:47:16.854775806", POSTGRESQL | MYSQLS)],
+    ),
+    (pa.timestamp("us", "Asia/Kolkata"), instant, INSTANTS),
+    (pa.uuid(), identifier, UUIDS),
+    (pa.json_(), document, DOCUMENTS + EXACT_DOCUMENTS),
+]
+
+# The types are guessed.
+IN_CSV = [
+    ("Booleans", number, ["true", "false"]),
+    ("integers", number, signed(64)),
+    ("long integers", number, ["1", "18446744073709551615", "9" * 50]),
+    ("codes", text, ["1", "007", "+1"]),
+    ("decimals", number, ["0.10", "-99999.99"]),
+    ("long decimals", number, [LONG_DECIMAL, "1.5"]),
+    ("floats", float64, FLOAT64S),
+    ("text", text, [*TEXTS, WITH_NUL]),
+    ("dates", wall_clock, DATES),
+    ("times", span, TIMES),
+    ("wall clocks", wall_clock, WALL_CLOCKS),
+    ("instants", instant, INSTANTS),
+    ("identifiers", identifier, UUIDS),
+    ("nothing", text, []),
+]
+
+COLUMNS = {
+    "postgresql": IN_POSTGRESQL,
+    "mariadb": IN_MARIADB,
+    "mysql": IN_MYSQLS,
+    "sqlite": IN_SQLITE,
+    "parquet": IN_PARQUET,
+    "csv": IN_CSV,
+}
