@@ -13,6 +13,8 @@ PYTHON_PEERS = (
     "duckdb-extension-postgres-scanner",
     "adbc-driver-postgresql",
     "connectorx",
+    "arrow-odbc",
+    "sling-linux-amd64",
 )
 
 
@@ -26,7 +28,7 @@ def hardware() -> str:
 
 
 def peer_versions() -> str:
-    """As pinned. rclone may be the distribution's, so its works give its version."""
+    """As pinned. The works that use the distribution's programs give their versions."""
     pins = "".join(path.read_text() for path in sorted((ROOT / "build-aux/requirements").glob("*.txt")))
     versions = dict(re.findall(r"^([\w-]+)==(\S+)", pins, re.MULTILINE))
     return ", ".join(f"{name} {versions[name]}" for name in PYTHON_PEERS)

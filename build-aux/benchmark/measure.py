@@ -12,7 +12,7 @@ from pathlib import Path
 from workspace import TOOLS
 
 # The caller's own accounts and proxies must play no part.
-FOREIGN_PREFIXES = ("AZURE_", "PG", "RCLONE_", "POLARS_")
+FOREIGN_PREFIXES = ("AZURE_", "PG", "RCLONE_", "POLARS_", "MYSQL_", "SLING_")
 
 
 @dataclass(frozen=True)

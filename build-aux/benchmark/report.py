@@ -55,6 +55,11 @@ class Target:
         return [name, f"{self.comparison} {self.bound:g}", f"{figure:.2f}", "met" if met else "**missed**"]
 
 
+def within_memory(cases: dict[str, Outcomes]) -> Target:
+    peaks = (best(case, "peak_bytes", [PENSTOCK]) for case in cases.values())
+    return Target("Peak MiB", [peak and peak / MIB for peak in peaks], "at most", 256)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: range) -> str:
     lines = [headings, *rows]
     widths = [max(len(line[i]) for line in lines) for i in range(len(headings))]

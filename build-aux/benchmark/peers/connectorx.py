@@ -1,4 +1,4 @@
-"""ConnectorX is handed the ctid ranges, since partitioning on a column would scan the table once for each."""
+"""ConnectorX is handed its ranges: on PostgreSQL, splitting on a column scans the table once for each."""
 
 import connectorx
 import pyarrow.parquet as pq

@@ -4,12 +4,17 @@ from collections.abc import Callable
 
 from benchmark.contest import Bench
 from benchmark.report import Section
-from benchmark.works import blob, files, memory, postgresql
+from benchmark.works import blob, files, loads, mariadb, memory, odbc, postgresql
 
 WORKS: dict[str, Callable[[Bench], Section]] = {
     "csv-to-parquet": files.csv_to_parquet,
     "parquet-to-csv": files.parquet_to_csv,
     "postgresql-to-parquet": postgresql.to_parquet,
+    "mariadb-to-parquet": mariadb.to_parquet,
+    "mariadb-to-postgresql": mariadb.to_postgresql,
+    "files-to-postgresql": loads.from_files,
+    "postgresql-to-postgresql": loads.from_postgresql,
+    "odbc-to-parquet": odbc.to_parquet,
     "blob-upload": blob.upload,
     "blob-download": blob.download,
     "memory": memory.at_two_sizes,
