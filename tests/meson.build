@@ -28,6 +28,7 @@ unit_tests = [
   'connectors/test-azure-storage',
 
   # connectors: databases
+  'connectors/test-odbc',
   'connectors/test-postgresql',
   'connectors/test-postgresql-wire',
 

@@ -287,7 +287,8 @@ add_keys (const Inquiry *self, GError **error)
 {
   static const guint index_name[] = { INDEX_NAME };
   PstTable *table = self->table->table;
-  g_autoptr (PstResult) primary = ask_driver (self, PST_ODBC_ASK_PRIMARY_KEY, error);
+  g_autoptr (PstResult) primary =
+      ask_either (self, self->connection->engine->primary_key, PST_ODBC_ASK_PRIMARY_KEY, error);
   g_autoptr (PstResult) indexes =
       primary != NULL
           ? ask_either (self, self->connection->engine->unique_indexes, PST_ODBC_ASK_UNIQUE_INDEXES, error)

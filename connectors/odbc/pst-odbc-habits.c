@@ -114,7 +114,10 @@ static const PstOdbcEngine engines[] = {
                  " WHEN extra LIKE '%auto_increment%' THEN 3 ELSE column_default IS NOT NULL END"
                  " FROM information_schema.columns WHERE table_schema = ? AND table_name = ?"
                  " ORDER BY ordinal_position",
-      /* The driver looks for them in one database only. */
+      /* The driver passes a unique key off as the primary one, and looks for references in one database only.
+       */
+      .primary_key = "SELECT NULL, NULL, NULL, column_name, seq_in_index FROM information_schema.statistics"
+                     " WHERE table_schema = ? AND table_name = ? AND index_name = 'PRIMARY'",
       .references =
           "SELECT NULL, NULL, NULL, referenced_column_name, table_schema, NULL, table_name, column_name,"
           " ordinal_position, NULL, NULL, constraint_name FROM information_schema.key_column_usage"
@@ -130,6 +133,9 @@ static const PstOdbcEngine engines[] = {
       .columns = "SELECT name, type, type, NOT \"notnull\", CASE WHEN hidden THEN 4 WHEN pk AND"
                  " upper(type) = 'INTEGER' AND max(pk) OVER () = 1 THEN 3 ELSE dflt_value IS NOT NULL END"
                  " FROM pragma_table_xinfo WHERE ? IS NOT NULL AND arg = ? AND hidden <> 1 ORDER BY cid",
+      /* The driver passes a unique key off as the primary one, and a partial index as a key. */
+      .primary_key =
+          "SELECT NULL, NULL, NULL, name, pk FROM pragma_table_info WHERE ? IS NOT NULL AND arg = ? AND pk",
       .unique_indexes = "SELECT NULL, NULL, NULL, 0, NULL, l.name, 3, i.seqno, i.name, NULL, NULL, NULL, NULL"
                         " FROM pragma_index_list l, pragma_index_info(l.name) i"
                         " WHERE ? IS NOT NULL AND l.arg = ? AND l.\"unique\" AND NOT l.partial",

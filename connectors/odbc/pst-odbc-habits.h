@@ -59,7 +59,8 @@ typedef struct
   /* These take a table's schema and name. */
   const char *facts;   /* gives its estimated rows, and 1 if it has transactions */
   const char *columns; /* gives name, declared type, base type, 1 if nullable, PstColumnFlags */
-  /* These stand in for SQLStatistics and SQLForeignKeys, where those are wrong. */
+  /* These stand in for SQLPrimaryKeys, SQLStatistics and SQLForeignKeys, where those are wrong. */
+  const char *primary_key;
   const char *unique_indexes;
   const char *references;
 } PstOdbcEngine;

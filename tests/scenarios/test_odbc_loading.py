@@ -137,9 +137,8 @@ def test_keys_references_and_numbering_come_from_the_catalog(penstock, database)
     assert database.rows("t") == [(1, 5, 10), (40, 6, 12), (41, 7, 14)]
     assert database.rows("child") == [(1,)]
 
-    (penstock.folder / "pairs.csv").write_text("a,b,v\n1,2,4\n2,1,5\n")
-    penstock.copy("pairs.csv", database.address, "--mode=upsert")
-    assert database.rows("pairs") == [(1, 2, 4), (2, 1, 5)]
+    shown = penstock.run("show", database.address, "--table=pairs").stdout.decode()
+    assert re.findall(r"(\w+) key: +(.*)", shown) == [("Unique", "b, a")]
 
 
 @pytest.fixture(scope="module")

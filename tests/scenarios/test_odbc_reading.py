@@ -168,6 +168,7 @@ def test_tiny_rows_then_huge_ones_stay_within_the_budget(penstock, copier, datab
     [
         "a varchar(9) COLLATE utf8mb4_general_ci, b varbinary(4), PRIMARY KEY (a, b)",
         "a enum('z', 'k', 'A''', 'b\\\\', 'ö'), b varbinary(4), PRIMARY KEY (a, b)",
+        "a char(2) NOT NULL, b binary(2) NOT NULL, UNIQUE (a, b)",
         "a text, b blob",
     ],
 )
@@ -179,6 +180,14 @@ def test_mariadb_pages_hold_every_row_once(copier, database, columns):
     assert sorted(copier.to_parquet("--table=t", "--columns=n")["n"].to_pylist()) == list(range(2000))
     found = copier.to_parquet("--query=SELECT n FROM t ORDER BY n DESC")
     assert found["n"].to_pylist() == list(range(1999, -1, -1))
+
+
+@on("mariadb")
+def test_half_a_pair_is_set_aside(penstock, database):
+    database.execute("CREATE TABLE t (id int, v text)", "INSERT INTO t VALUES (1, _ucs2 X'D83D'), (2, 'ok')")
+    penstock.copy(database.address, "out.csv", "--table=t", "--rejects=bad.csv")
+    assert (penstock.folder / "out.csv").read_text() == "id,v\n2,ok\n"
+    assert b"not valid Unicode" in (penstock.folder / "bad.csv").read_bytes()
 
 
 @on("mariadb")
