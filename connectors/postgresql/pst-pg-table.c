@@ -132,49 +132,33 @@ add_columns (PstPgConnection *connection, const char *const *oid, PstTable *tabl
   return TRUE;
 }
 
-/* One @column of the rows from @first on that have the same first cell. */
-static GStrv
-collect_group (const PGresult *result, int first, int column)
-{
-  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-
-  for (int row = first;
-       row < PQntuples (result) && g_str_equal (PQgetvalue (result, row, 0), PQgetvalue (result, first, 0));
-       row++)
-    g_strv_builder_add (names, PQgetvalue (result, row, column));
-  return g_strv_builder_end (names);
-}
-
 static gboolean
 add_keys (PstPgConnection *connection, const char *const *oid, PstTable *table, GCancellable *cancellable,
           GError **error)
 {
-  g_autoptr (PGresult) found = pst_pg_connection_query (connection, FIND_KEYS, oid, cancellable, error);
+  g_autoptr (PstResult) found = pst_pg_session_execute (connection, FIND_KEYS, oid, 1, cancellable, error);
 
-  for (int row = 0; row < PQntuples (found);)
-    {
-      GStrv key = collect_group (found, row, 1);
-
-      table->has_primary_key |= pst_pg_result_get_boolean (found, row, 2);
-      g_ptr_array_add (table->keys, key);
-      row += (int) g_strv_length (key);
-    }
-  return found != NULL;
+  if (found == NULL)
+    return FALSE;
+  table->has_primary_key = found->cells->len > 0 && *pst_result_get (found, 0, 2) == 't';
+  pst_table_add_keys (table, found);
+  return TRUE;
 }
 
 static gboolean
 add_references (PstPgConnection *connection, const char *const *oid, PstTable *table,
                 GCancellable *cancellable, GError **error)
 {
-  g_autoptr (PGresult) found = pst_pg_connection_query (connection, FIND_REFERENCES, oid, cancellable, error);
+  g_autoptr (PstResult) found =
+      pst_pg_session_execute (connection, FIND_REFERENCES, oid, 1, cancellable, error);
 
-  for (int row = 0; row < PQntuples (found);)
+  for (guint row = 0; found != NULL && row < pst_result_get_n_rows (found);)
     {
-      g_autoptr (PstTable) child = table_new (PQgetvalue (found, row, 3), PQgetvalue (found, row, 4));
-      GStrv columns = collect_group (found, row, 1);
+      g_autoptr (PstTable) child = table_new (pst_result_get (found, row, 3), pst_result_get (found, row, 4));
+      GStrv columns = pst_result_get_group (found, row, 1);
 
-      pst_table_add_reference (table, child->sql_name, columns, collect_group (found, row, 2));
-      row += (int) g_strv_length (columns);
+      pst_table_add_reference (table, child->sql_name, columns, pst_result_get_group (found, row, 2));
+      row += g_strv_length (columns);
     }
   return found != NULL;
 }

@@ -14,35 +14,24 @@ pst_sqlite_table_free (PstSqliteTable *table)
   g_free (table);
 }
 
-/* Runs @sql, with @parameter unless that is NULL, and returns the text of all its cells, row after row. */
-static GPtrArray *
-ask_about (PstSqliteConnection *connection, const char *sql, const char *parameter, GError **error)
+GPtrArray *
+pst_sqlite_catalog_ask (PstSqliteConnection *connection, const char *sql, const char *parameter,
+                        GError **error)
 {
-  g_autoptr (sqlite3_stmt) statement = pst_sqlite_connection_prepare (connection, sql, error);
-  g_autoptr (GPtrArray) cells = g_ptr_array_new_with_free_func (g_free);
-  gboolean has_row;
+  g_autoptr (PstResult) result =
+      pst_sqlite_connection_execute (connection, sql, &parameter, parameter != NULL, error);
 
-  if (statement == NULL)
-    return NULL;
-  if (parameter != NULL)
-    sqlite3_bind_text (statement, 1, parameter, -1, SQLITE_STATIC);
-  while (pst_sqlite_connection_step (connection, statement, &has_row, error))
-    {
-      if (!has_row)
-        return g_steal_pointer (&cells);
-      for (int i = 0; i < sqlite3_column_count (statement); i++)
-        g_ptr_array_add (cells, g_strdup ((const char *) sqlite3_column_text (statement, i)));
-    }
-  return NULL;
+  return result != NULL ? g_ptr_array_ref (result->cells) : NULL;
 }
 
 GPtrArray *
 pst_sqlite_catalog_list_tables (PstSqliteConnection *connection, GError **error)
 {
-  g_autoptr (GPtrArray) cells = ask_about (connection,
-                                           "SELECT name, type FROM pragma_table_list WHERE schema = 'main'"
-                                           " AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name",
-                                           NULL, error);
+  g_autoptr (GPtrArray) cells =
+      pst_sqlite_catalog_ask (connection,
+                              "SELECT name, type FROM pragma_table_list WHERE schema = 'main'"
+                              " AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name",
+                              NULL, error);
   GPtrArray *tables;
 
   if (cells == NULL)
@@ -59,8 +48,8 @@ static gboolean
 find_rowid (PstSqliteConnection *connection, PstSqliteTable *table, GError **error)
 {
   static const char *const aliases[] = { "rowid", "_rowid_", "oid" };
-  g_autoptr (GPtrArray) columns =
-      ask_about (connection, "SELECT lower(name) FROM pragma_table_xinfo(?)", table->name, error);
+  g_autoptr (GPtrArray) columns = pst_sqlite_catalog_ask (
+      connection, "SELECT lower(name) FROM pragma_table_xinfo(?)", table->name, error);
 
   for (gsize i = 0; columns != NULL && i < G_N_ELEMENTS (aliases) && table->rowid == NULL; i++)
     if (!g_ptr_array_find_with_equal_func (columns, aliases[i], g_str_equal, NULL))
@@ -72,9 +61,10 @@ find_rowid (PstSqliteConnection *connection, PstSqliteTable *table, GError **err
 PstSqliteTable *
 pst_sqlite_catalog_find_table (PstSqliteConnection *connection, const char *typed, GError **error)
 {
-  g_autoptr (GPtrArray) found = ask_about (
+  g_autoptr (GPtrArray) found = pst_sqlite_catalog_ask (
       connection,
-      "SELECT name, type IN ('table', 'shadow'), wr FROM pragma_table_list, (SELECT '' AS prefix UNION SELECT 'main.')"
+      "SELECT name, type IN ('table', 'shadow'), wr, type = 'view', strict"
+      " FROM pragma_table_list, (SELECT '' AS prefix UNION SELECT 'main.')"
       " WHERE schema = 'main' AND ?1 COLLATE NOCASE IN (prefix || name, prefix || '[' || name || ']',"
       " prefix || '`' || name || '`', prefix || '\"' || replace(name, '\"', '\"\"') || '\"') ORDER BY length(name) DESC",
       typed, error);
@@ -91,6 +81,8 @@ pst_sqlite_catalog_find_table (PstSqliteConnection *connection, const char *type
   table = g_new0 (PstSqliteTable, 1);
   table->name = g_strdup (found->pdata[0]);
   table->is_stored = g_str_equal (found->pdata[1], "1");
+  table->is_view = g_str_equal (found->pdata[3], "1");
+  table->is_strict = g_str_equal (found->pdata[4], "1");
   quoted = g_string_new (NULL);
   pst_sql_append_identifier (quoted, table->name);
   table->quoted = g_string_free (quoted, FALSE);
@@ -108,10 +100,11 @@ pst_sqlite_catalog_mark_not_null (PstSqliteConnection *connection, const PstSqli
 
   if (!table->is_stored)
     return TRUE;
-  names = ask_about (connection,
-                     "SELECT name FROM pragma_table_xinfo(?1) WHERE \"notnull\""
-                     " OR pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')",
-                     table->name, error);
+  names = pst_sqlite_catalog_ask (
+      connection,
+      "SELECT name FROM pragma_table_xinfo(?1) WHERE \"notnull\""
+      " OR pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')",
+      table->name, error);
   for (guint i = 0; names != NULL && i < schema->n_fields; i++)
     schema->fields[i].is_nullable =
         !g_ptr_array_find_with_equal_func (names, schema->fields[i].name, g_str_equal, NULL);

@@ -10,10 +10,16 @@ typedef struct
   char *name;
   char *quoted;
   gboolean is_stored; /* not a view or a virtual table */
-  const char *rowid;  /* a name for the rowid that no column hides, or NULL */
+  gboolean is_view;
+  gboolean is_strict;
+  const char *rowid; /* a name for the rowid that no column hides, or NULL */
 } PstSqliteTable;
 
 void pst_sqlite_table_free (PstSqliteTable *table);
+
+/* Runs @sql, with @parameter unless that is NULL, and returns the text of all its cells, row after row. */
+GPtrArray *pst_sqlite_catalog_ask (PstSqliteConnection *connection, const char *sql, const char *parameter,
+                                   GError **error);
 
 /* PstTableEntries, sorted by name. */
 GPtrArray *pst_sqlite_catalog_list_tables (PstSqliteConnection *connection, GError **error);

@@ -2,6 +2,8 @@
 
 #include "connectors/sqlite/pst-sqlite-connection.h"
 
+#include "core/pst-print.h"
+
 #include <glib/gi18n-lib.h>
 
 #define INSTRUCTIONS_PER_CHECK 50000
@@ -13,14 +15,18 @@ should_interrupt (void *data)
 {
   PstSqliteConnection *connection = data;
 
-  return g_cancellable_is_cancelled (connection->cancellable);
+  return connection->is_locked_out || g_cancellable_is_cancelled (connection->cancellable);
 }
 
+/* A writer that gets no lock to empty its cache would carry on, and keep everything in memory. */
 static int
 wait_for_lock (void *data, int n_waits)
 {
+  PstSqliteConnection *connection = data;
+
   g_usleep (LOCK_POLL_MS * 1000);
-  return !should_interrupt (data) && n_waits < LOCK_TIMEOUT_MS / LOCK_POLL_MS;
+  connection->is_locked_out |= n_waits >= LOCK_TIMEOUT_MS / LOCK_POLL_MS;
+  return !should_interrupt (connection);
 }
 
 /* Counting allocations would make every reader take one global lock. */
@@ -33,17 +39,19 @@ configure_library (gpointer data)
 }
 
 PstSqliteConnection *
-pst_sqlite_connection_open (const char *path, GCancellable *cancellable, GError **error)
+pst_sqlite_connection_open (const char *path, gboolean is_target, GCancellable *cancellable, GError **error)
 {
   static GOnce configured = G_ONCE_INIT;
   /* Otherwise SQLite gives ":memory:" and "file:..." meanings of their own. */
-  g_autofree char *plain = g_strconcat (g_path_is_absolute (path) ? "" : "./", path, NULL);
-  g_autofree char *shown = g_filename_display_name (path);
+  g_autofree char *plain = g_strconcat (path == NULL || g_path_is_absolute (path) ? "" : "./", path, NULL);
+  g_autofree char *shown = g_filename_display_name (path != NULL ? path : _("a temporary file"));
+  int flags =
+      SQLITE_OPEN_NOMUTEX | (is_target ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY);
   g_autoptr (PstSqliteConnection) connection = g_new0 (PstSqliteConnection, 1);
   gint64 is_utf16 = FALSE;
 
   g_once (&configured, configure_library, NULL);
-  if (sqlite3_open_v2 (plain, &connection->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+  if (sqlite3_open_v2 (plain, &connection->db, flags, NULL) != SQLITE_OK)
     {
       pst_fail_errno (error, sqlite3_system_errno (connection->db), _("Cannot open %s"), shown);
       return NULL;
@@ -75,6 +83,19 @@ void
 pst_sqlite_connection_watch (PstSqliteConnection *connection, GCancellable *cancellable)
 {
   g_set_object (&connection->cancellable, cancellable);
+  connection->is_locked_out = FALSE;
+}
+
+static PstErrorCode
+classify (int code, const char *message)
+{
+  if (code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG)
+    return PST_ERROR_VALUE;
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    return PST_ERROR_MALFORMED;
+  if (code == SQLITE_READONLY || code == SQLITE_PERM)
+    return PST_ERROR_DENIED;
+  return g_str_has_prefix (message, "no such table") ? PST_ERROR_NOT_FOUND : PST_ERROR_FAILED;
 }
 
 gboolean
@@ -89,9 +110,11 @@ pst_sqlite_connection_fail (PstSqliteConnection *connection, GError **error)
     return pst_fail (
         error, PST_ERROR_FAILED,
         _("A crash left the database half written; open it once with sqlite3, which repairs that"));
-  return pst_fail (error,
-                   code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? PST_ERROR_MALFORMED : PST_ERROR_FAILED,
-                   _("SQLite says: %s"), message);
+  if (connection->is_locked_out)
+    return pst_fail (error, PST_ERROR_FAILED,
+                     _("The database is locked: another connection has been using it for %d seconds"),
+                        LOCK_TIMEOUT_MS / 1000);
+  return pst_fail (error, classify (code, message), _("SQLite says: %s"), message);
 }
 
 sqlite3_stmt *
@@ -132,4 +155,79 @@ pst_sqlite_connection_ask (PstSqliteConnection *connection, const char *sql, gin
   if (has_row)
     *value = sqlite3_column_int64 (statement, 0);
   return TRUE;
+}
+
+gboolean
+pst_sqlite_connection_do (PstSqliteConnection *connection, const char *sql, GError **error)
+{
+  return sqlite3_exec (connection->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
+         pst_sqlite_connection_fail (connection, error);
+}
+
+/* SQLite's own text keeps only 15 digits of a real, and stops at a blob's first zero. */
+static char *
+spell_cell (sqlite3_stmt *statement, int index, PstBatch *scratch)
+{
+  int kind = sqlite3_column_type (statement, index);
+  PstColumn column;
+  const PstView *text;
+
+  if (kind != SQLITE_FLOAT && kind != SQLITE_BLOB)
+    return g_strdup ((const char *) sqlite3_column_text (statement, index));
+  pst_batch_reset (scratch);
+  column = (PstColumn){ pst_batch_alloc (scratch, sizeof (PstView)) };
+  if (kind == SQLITE_FLOAT)
+    *(double *) column.values = sqlite3_column_double (statement, index);
+  else
+    {
+      gsize length = sqlite3_column_bytes (statement, index);
+      guint8 *padded = pst_batch_alloc (scratch, length);
+
+      if (length > 0)
+        memcpy (padded, sqlite3_column_blob (statement, index), length);
+      *(PstView *) column.values = (PstView){ padded, length };
+    }
+  text = pst_print_column (pst_type (kind == SQLITE_FLOAT ? PST_TYPE_FLOAT64 : PST_TYPE_BINARY), &column, 1,
+                           scratch)
+             .values;
+  return g_strndup ((const char *) text->data, text->length);
+}
+
+PstResult *
+pst_sqlite_connection_execute (PstSqliteConnection *connection, const char *sql,
+                               const char *const *parameters, guint n_parameters, GError **error)
+{
+  g_autoptr (sqlite3_stmt) statement = pst_sqlite_connection_prepare (connection, sql, error);
+  gint64 n_changed_before = sqlite3_total_changes64 (connection->db);
+  g_autoptr (PstBatch) scratch = pst_batch_new (0);
+  g_autoptr (PstResult) result = pst_result_new ();
+  gboolean has_row = TRUE;
+
+  if (statement == NULL)
+    return NULL;
+  if (sqlite3_bind_parameter_count (statement) != (int) n_parameters)
+    {
+      g_set_error (error, PST_ERROR, PST_ERROR_FAILED,
+                   _("The statement's parameters number %d, and the values given %u"),
+                      sqlite3_bind_parameter_count (statement), n_parameters);
+      return NULL;
+    }
+  for (guint i = 0; i < n_parameters; i++)
+    if (sqlite3_bind_text (statement, (int) i + 1, parameters[i], -1, SQLITE_STATIC) != SQLITE_OK)
+      {
+        pst_sqlite_connection_fail (connection, error);
+        return NULL;
+      }
+  while (has_row)
+    {
+      if (!pst_sqlite_connection_step (connection, statement, &has_row, error))
+        return NULL;
+      for (int i = 0; has_row && i < sqlite3_column_count (statement); i++)
+        g_ptr_array_add (result->cells, spell_cell (statement, i, scratch));
+    }
+  for (int i = 0; i < sqlite3_column_count (statement); i++)
+    g_ptr_array_add (result->names, g_strdup (sqlite3_column_name (statement, i)));
+  if (sqlite3_total_changes64 (connection->db) != n_changed_before)
+    result->n_changed = sqlite3_changes64 (connection->db);
+  return g_steal_pointer (&result);
 }

@@ -206,22 +206,25 @@ convert_decimals (const PstSqliteCells *cells, PstType type, gpointer out, guint
 
 /* To SQLite, "infinity" is just a word, and many targets could not take it for a date. */
 static guint
-convert_times (const PstSqliteCells *cells, PstType type, PstBatch *batch, const PstColumn *column)
+parse_strings (const PstSqliteCells *cells, PstType type, PstBatch *batch, const PstColumn *column)
 {
   PstView *views = view_strings (cells, PST_SQLITE_TEXT, batch);
   PstColumn text = { .values = views, .validity = column->validity };
   guint n_parsed =
       PST_KERNEL (pst_parse_column) (type, PST_SPELLING_CANONICAL, &text, cells->n_rows, column->values);
 
-  for (guint row = 0; row < n_parsed; row++)
+  for (guint row = 0; row < n_parsed && pst_type_is_moment (type); row++)
     if (views[row].length > 0 && !g_ascii_isdigit (*views[row].data))
       return row;
   return n_parsed;
 }
 
 static guint
-get_acceptable_kinds (PstTypeId type)
+get_acceptable_kinds (PstTypeId type, guint kinds)
 {
+  /* A decimal is kept as text or as a number, by its column's affinity. */
+  if (type == PST_TYPE_DECIMAL && (kinds & NUMBERS) == 0)
+    return PST_SQLITE_TEXT;
   if (type == PST_TYPE_BOOLEAN || type == PST_TYPE_INT64)
     return PST_SQLITE_INTEGER;
   if (type == PST_TYPE_FLOAT64 || type == PST_TYPE_DECIMAL)
@@ -237,7 +240,7 @@ pst_sqlite_convert (const PstSqliteCells *all, PstType type, PstBatch *batch, Ps
   PstStorage storage = pst_type_get_storage (type);
   PstSqliteCells cells = *all;
 
-  cells.n_rows = find_other_kind (all, get_acceptable_kinds (type.id));
+  cells.n_rows = find_other_kind (all, get_acceptable_kinds (type.id, pst_sqlite_cells_get_kinds (all)));
   *column = (PstColumn){ .values = cells.values, .validity = mark_all_but (&cells, PST_SQLITE_NULL, batch) };
   if (type.id == PST_TYPE_INT64 ||
       (type.id == PST_TYPE_FLOAT64 && (pst_sqlite_cells_get_kinds (&cells) & PST_SQLITE_INTEGER) == 0))
@@ -247,8 +250,8 @@ pst_sqlite_convert (const PstSqliteCells *all, PstType type, PstBatch *batch, Ps
     {
       column->values = view_strings (&cells, STRINGS, batch);
       print_numbers (&cells, batch, column->values);
-      return type.id == PST_TYPE_TEXT ? PST_KERNEL (pst_text_count_utf8) (column->values, cells.n_rows)
-                                      : cells.n_rows;
+      return type.id != PST_TYPE_BINARY ? PST_KERNEL (pst_text_count_utf8) (column->values, cells.n_rows)
+                                        : cells.n_rows;
     }
 
   column->values = pst_batch_alloc (batch, cells.n_rows * pst_storage_get_width (storage));
@@ -256,9 +259,9 @@ pst_sqlite_convert (const PstSqliteCells *all, PstType type, PstBatch *batch, Ps
     return convert_booleans (&cells, column->values);
   if (type.id == PST_TYPE_FLOAT64)
     return convert_floats (&cells, column->values);
-  if (type.id == PST_TYPE_DECIMAL)
+  if (type.id == PST_TYPE_DECIMAL && (pst_sqlite_cells_get_kinds (&cells) & PST_SQLITE_TEXT) == 0)
     return convert_decimals (&cells, type, column->values, NULL);
-  return convert_times (&cells, type, batch, column);
+  return parse_strings (&cells, type, batch, column);
 }
 
 /* Prints the numbers that fit @type, and returns @cells with NULL in their place. */

@@ -93,9 +93,7 @@ pst_sqlite_plan_cut (PstSqliteConnection *connection, const PstSqliteTable *tabl
 }
 
 char *
-pst_sqlite_plan_format_select (const PstSqliteTable *table, const PstPart *part)
+pst_sqlite_plan_format_select (const PstSqliteTable *table, const PstPart *part, const char *columns)
 {
-  if (part != NULL)
-    return format_range (table, "*", (gint64) part->start, (gint64) part->end);
-  return g_strconcat ("SELECT * FROM ", table->quoted, table->is_stored ? " NOT INDEXED" : "", NULL);
+  return format_range (table, columns, (gint64) part->start, (gint64) part->end);
 }

@@ -23,7 +23,7 @@ gboolean pst_sqlite_plan_cut (PstSqliteConnection *connection, const PstSqliteTa
                               const PstSqliteRowids *rowids, guint64 part_rows, double row_bytes,
                               GArray *parts, GError **error);
 
-/* The statement that selects @part of @table, or all of it if that is NULL. */
-char *pst_sqlite_plan_format_select (const PstSqliteTable *table, const PstPart *part);
+/* The statement that selects @columns from @part of @table. */
+char *pst_sqlite_plan_format_select (const PstSqliteTable *table, const PstPart *part, const char *columns);
 
 G_END_DECLS

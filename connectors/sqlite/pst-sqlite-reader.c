@@ -3,6 +3,7 @@
 #include "connectors/sqlite/pst-sqlite-reader.h"
 
 #include "connectors/sqlite/pst-sqlite-convert.h"
+#include "core/pst-text.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -17,22 +18,51 @@ typedef struct
 } PstSqliteReader;
 
 static gboolean
-fail_misfit (const PstSqliteReader *self, const PstSqliteCells *cells, guint row, PstType type,
-             GError **error)
+fail_misfit (const PstSqliteReader *self, guint row, guint index, GError **error)
 {
-  g_autofree char *name = pst_type_to_string (type);
-  g_autofree char *shown = NULL;
+  g_autofree char *name = pst_type_to_string (self->info->schema->fields[index].type);
 
   if (self->info->typing == PST_TYPING_GUESSED)
-    return pst_fail (error, PST_ERROR_MISFIT, _("The value does not fit %s, as the first rows did"), name);
-  if (!self->spells_values)
-    return pst_fail (
-        error, PST_ERROR_VALUE,
-        _("The value does not fit %s, as all did when the query last ran; CAST the column to one type"),
-           name);
-  shown = pst_quote_value (cells->bytes + cells->values[row].offset, cells->values[row].length);
-  return pst_fail (error, PST_ERROR_VALUE,
-                   _("%s is not UTF-8; CAST the column AS BLOB with --query to copy its bytes"), shown);
+    return pst_fail_at (error, PST_ERROR_MISFIT, row, index,
+                        _("The value does not fit %s, as the first rows did"), name);
+  return pst_fail_at (
+      error, PST_ERROR_VALUE, row, index,
+      _("The value does not fit %s, as all did when the query last ran; CAST the column to one type"), name);
+}
+
+/* Makes them NULL. */
+static void
+report_stray_bytes (const PstSqliteCells *cells, guint index, PstBatch *batch)
+{
+  for (guint row = 0; row < cells->n_rows; row++)
+    {
+      PstSqliteValue value = cells->values[row];
+      g_autofree char *shown = NULL;
+
+      if (cells->kinds[row] != PST_SQLITE_TEXT ||
+          PST_KERNEL (pst_text_is_utf8) (cells->bytes + value.offset, value.length))
+        continue;
+      shown = pst_quote_value (cells->bytes + value.offset, value.length);
+      pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, cells->bytes + value.offset, value.length,
+                          _("%s is not UTF-8; CAST the column AS BLOB with --query to copy its bytes"),
+                             shown);
+      cells->kinds[row] = PST_SQLITE_NULL;
+      cells->values[row].integer = 0;
+    }
+}
+
+static void
+report_broken_pairs (const PstSqliteScan *scan, PstBatch *batch)
+{
+  for (guint i = 0; i < scan->broken->len; i++)
+    {
+      PstPlace place = g_array_index (scan->broken, PstPlace, i);
+
+      if (place.row - scan->first_row < batch->n_rows)
+        pst_batch_add_flaw (
+            batch, PST_FLAW_OTHER, place.row - scan->first_row, place.column, NULL, 0, "%s",
+            _("The text holds half of a UTF-16 pair; CAST the column AS BLOB with --query to copy its bytes"));
+    }
 }
 
 static gboolean
@@ -42,20 +72,21 @@ fill_column (PstSqliteReader *self, guint index, PstBatch *batch, GError **error
   PstSqliteCells cells = pst_sqlite_scan_get_cells (self->scan, index, self->limits.batch_rows);
   PstColumn *column = &batch->columns[index];
   PstStorage storage = pst_type_get_storage (field->type);
-  guint n_fitting = self->spells_values
-                        ? pst_sqlite_spell (&cells, self->columns[index].wished, batch, column)
-                        : pst_sqlite_convert (&cells, field->type, batch, column);
+  PstType wished = self->columns[index].wished;
+  guint n_fitting = self->spells_values ? pst_sqlite_spell (&cells, wished, batch, column)
+                                        : pst_sqlite_convert (&cells, field->type, batch, column);
 
+  if (n_fitting < cells.n_rows && !self->spells_values)
+    return fail_misfit (self, n_fitting, index, error);
+  for (guint row = 0; !field->is_nullable && column->validity != NULL && row < cells.n_rows; row++)
+    if (cells.kinds[row] == PST_SQLITE_NULL)
+      pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, NULL, 0, "%s",
+                          _("The column is declared NOT NULL, yet holds NULL; read it with --query"));
   if (n_fitting < cells.n_rows)
     {
-      fail_misfit (self, &cells, n_fitting, field->type, error);
-      pst_error_set_cell (error, n_fitting, index);
-      return FALSE;
+      report_stray_bytes (&cells, index, batch);
+      pst_sqlite_spell (&cells, wished, batch, column);
     }
-  if (!field->is_nullable && column->validity != NULL)
-    return pst_fail_at (error, PST_ERROR_VALUE,
-                        (const guint8 *) memchr (cells.kinds, PST_SQLITE_NULL, cells.n_rows) - cells.kinds,
-                        index, _("The column is declared NOT NULL, yet holds NULL; read it with --query"));
 
   batch->size_bytes += cells.n_rows * pst_storage_get_width (storage);
   for (gsize row = 0; storage == PST_STORAGE_VIEW && row < cells.n_rows; row++)
@@ -71,13 +102,14 @@ pst_sqlite_reader_read (PstReader *reader, PstBatch *batch, GCancellable *cancel
 
   if (!pst_sqlite_scan_fetch (scan, &self->limits, cancellable, error))
     return FALSE;
+  batch->n_rows = MIN (scan->end_row - scan->first_row, self->limits.batch_rows);
+  report_broken_pairs (scan, batch);
   for (guint i = 0; i < scan->n_columns; i++)
     if (!fill_column (self, i, batch, error))
       return FALSE;
 
   pst_batch_hold (batch, scan->cells);
   pst_batch_hold (batch, scan->bytes);
-  batch->n_rows = MIN (scan->end_row - scan->first_row, self->limits.batch_rows);
   scan->first_row += batch->n_rows;
   return TRUE;
 }

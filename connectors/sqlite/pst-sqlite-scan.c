@@ -12,6 +12,7 @@ pst_sqlite_scan_new (PstSqliteSnapshot *snapshot, const char *sql, GCancellable 
   g_autoptr (PstSqliteScan) scan = g_new0 (PstSqliteScan, 1);
 
   scan->snapshot = snapshot;
+  scan->broken = g_array_new (FALSE, FALSE, sizeof (PstPlace));
   scan->connection = pst_sqlite_snapshot_acquire (snapshot, cancellable);
   scan->statement = pst_sqlite_connection_prepare (scan->connection, sql, error);
   if (scan->statement == NULL)
@@ -32,6 +33,7 @@ drop_rows (PstSqliteScan *scan)
 {
   g_clear_pointer (&scan->cells, pst_buffer_unref);
   g_clear_pointer (&scan->bytes, pst_buffer_unref);
+  g_array_set_size (scan->broken, 0);
   scan->n_bytes = scan->first_row = scan->end_row = 0;
 }
 
@@ -39,6 +41,7 @@ void
 pst_sqlite_scan_free (PstSqliteScan *scan)
 {
   drop_rows (scan);
+  g_array_unref (scan->broken);
   sqlite3_finalize (scan->statement);
   pst_sqlite_snapshot_release (scan->snapshot, scan->connection);
   g_free (scan);
@@ -80,10 +83,6 @@ keep_bytes (PstSqliteScan *scan, sqlite3_value *value, gboolean is_text, PstSqli
   const void *data;
   gsize length;
 
-  if (G_UNLIKELY (scan->connection->is_utf16) && is_text && !has_whole_pairs (value))
-    return pst_fail (
-        error, PST_ERROR_VALUE,
-        _("The text holds half of a UTF-16 pair; CAST the column AS BLOB with --query to copy its bytes"));
   data = is_text ? sqlite3_value_text (value) : sqlite3_value_blob (value);
   length = sqlite3_value_bytes (value);
   if (G_UNLIKELY (data == NULL) && (is_text || length > 0))
@@ -113,6 +112,11 @@ keep_row (PstSqliteScan *scan, GError **error)
       sqlite3_value *value = sqlite3_column_value (scan->statement, (int) i);
       int type = sqlite3_value_type (value);
 
+      if (G_UNLIKELY (scan->connection->is_utf16) && type == SQLITE_TEXT && !has_whole_pairs (value))
+        {
+          g_array_append_vals (scan->broken, &(PstPlace){ scan->end_row, i }, 1);
+          type = SQLITE_NULL;
+        }
       if (type == SQLITE_INTEGER)
         {
           *kind = PST_SQLITE_INTEGER;

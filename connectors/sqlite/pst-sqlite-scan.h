@@ -31,7 +31,7 @@ typedef union
 /* Some rows of one column. */
 typedef struct
 {
-  const guint8 *kinds; /* PstSqliteKinds */
+  guint8 *kinds; /* PstSqliteKinds */
   PstSqliteValue *values;
   const guint8 *bytes; /* what the offsets count from */
   guint n_rows;
@@ -50,6 +50,7 @@ typedef struct
   gsize n_bytes;
   guint first_row;
   guint end_row;
+  GArray *broken; /* of PstPlace: texts with half of a UTF-16 pair, which stand as NULL */
 
   /*< private >*/
   PstSqliteSnapshot *snapshot;

@@ -2,17 +2,26 @@
  * same state if nothing was committed between their starts. A witness, which
  * stays outside any transaction, tells: its data_version moves with every commit.
  * With a rollback journal the first reader's lock keeps writers out anyway. With
- * a write-ahead log they carry on, and a busy database gets a single reader. */
+ * a write-ahead log they carry on, and a busy database gets a single reader.
+ *
+ * That lock would also keep out our own writer, if the file is the target too.
+ * Such a file is first copied to a private one, which is then read. */
 
 #include "config.h"
 
 #include "connectors/sqlite/pst-sqlite-snapshot.h"
 
+#include "connectors/sqlite/pst-sqlite-target.h"
+
+#include <glib/gi18n-lib.h>
+
+#define PAGES_PER_STEP 1024
+
 struct _PstSqliteSnapshot
 {
   char *path;
-  PstSqliteConnection *witness;
-  gint64 version; /* from before the first transaction */
+  PstSqliteConnection *witness; /* NULL for a private copy */
+  gint64 version;               /* from before the first transaction */
   guint n_connections;
   GAsyncQueue *idle;
 };
@@ -20,7 +29,7 @@ struct _PstSqliteSnapshot
 static PstSqliteConnection *
 begin_reading (const char *path, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (PstSqliteConnection) connection = pst_sqlite_connection_open (path, cancellable, error);
+  g_autoptr (PstSqliteConnection) connection = pst_sqlite_connection_open (path, FALSE, cancellable, error);
   gint64 unused;
 
   /* A transaction starts only with its first read. */
@@ -36,20 +45,55 @@ get_version (PstSqliteSnapshot *snapshot, gint64 *version, GError **error)
   return pst_sqlite_connection_ask (snapshot->witness, "PRAGMA data_version", version, error);
 }
 
+static PstSqliteConnection *
+copy_privately (PstSqliteConnection *original, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstSqliteConnection) copy = pst_sqlite_connection_open (NULL, TRUE, cancellable, error);
+  sqlite3_backup *backup;
+  int outcome = SQLITE_OK;
+
+  if (copy == NULL)
+    return NULL;
+  backup = sqlite3_backup_init (copy->db, "main", original->db, "main");
+  while (backup != NULL && outcome == SQLITE_OK && !g_cancellable_is_cancelled (cancellable))
+    outcome = sqlite3_backup_step (backup, PAGES_PER_STEP);
+  sqlite3_backup_finish (backup);
+  copy->is_utf16 = original->is_utf16;
+  if (outcome == SQLITE_DONE && pst_sqlite_connection_do (copy, "PRAGMA query_only = on", NULL))
+    return g_steal_pointer (&copy);
+  pst_sqlite_connection_fail (copy, error);
+  g_prefix_error (error, _("Cannot make a temporary copy of the database: "));
+  return NULL;
+}
+
 PstSqliteSnapshot *
 pst_sqlite_snapshot_new (const char *path, GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstSqliteSnapshot) snapshot = g_new0 (PstSqliteSnapshot, 1);
-  PstSqliteConnection *first;
+  g_autoptr (PstSqliteConnection) first = NULL;
+  gint64 locks_out_target = FALSE;
 
   snapshot->path = g_strdup (path);
   snapshot->idle = g_async_queue_new_full ((GDestroyNotify) pst_sqlite_connection_close);
-  if (!(snapshot->witness = pst_sqlite_connection_open (path, cancellable, error)) ||
+  if (!(snapshot->witness = pst_sqlite_connection_open (path, FALSE, cancellable, error)) ||
       !get_version (snapshot, &snapshot->version, error) ||
       !(first = begin_reading (path, cancellable, error)))
     return NULL;
+  if (pst_sqlite_is_target (path) &&
+      !pst_sqlite_connection_ask (first, "SELECT journal_mode <> 'wal' FROM pragma_journal_mode",
+                                  &locks_out_target, error))
+    return NULL;
+  if (locks_out_target)
+    {
+      g_autoptr (PstSqliteConnection) original = g_steal_pointer (&first);
+
+      g_clear_pointer (&snapshot->witness, pst_sqlite_connection_close);
+      first = copy_privately (original, cancellable, error);
+      if (first == NULL)
+        return NULL;
+    }
   snapshot->n_connections = 1;
-  g_async_queue_push (snapshot->idle, first);
+  g_async_queue_push (snapshot->idle, g_steal_pointer (&first));
   return g_steal_pointer (&snapshot);
 }
 
@@ -76,6 +120,8 @@ is_unchanged (PstSqliteSnapshot *snapshot)
 guint
 pst_sqlite_snapshot_grow (PstSqliteSnapshot *snapshot, guint n_wanted, GCancellable *cancellable)
 {
+  if (snapshot->witness == NULL)
+    return 1;
   pst_sqlite_connection_watch (snapshot->witness, cancellable);
   while (snapshot->n_connections < n_wanted)
     {

@@ -2,6 +2,7 @@
 
 #include "connectors/sqlite/pst-sqlite-source.h"
 
+#include "connect/pst-sql.h"
 #include "connectors/sqlite/pst-sqlite-plan.h"
 #include "connectors/sqlite/pst-sqlite-reader.h"
 
@@ -17,6 +18,8 @@ struct _PstSqliteSource
   PstSqliteSnapshot *snapshot;
   PstSqliteTable *table; /* NULL for a query */
   char *select;          /* of everything */
+  GString *select_list;
+  gboolean is_filtered;
   gboolean spells_values;
   PstSqliteColumn *columns;
 
@@ -69,7 +72,9 @@ pst_sqlite_source_reserve_readers (PstSource *source, guint n_wanted, GCancellab
 static PstSqliteScan *
 start_scan (PstSqliteSource *self, const PstPart *part, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *range = self->has_ranges ? pst_sqlite_plan_format_select (self->table, part) : NULL;
+  g_autofree char *range = self->has_ranges && part != NULL
+                               ? pst_sqlite_plan_format_select (self->table, part, self->select_list->str)
+                               : NULL;
 
   if (self->begun != NULL)
     return g_steal_pointer (&self->begun);
@@ -154,6 +159,7 @@ pst_sqlite_source_finalize (GObject *object)
   pst_schema_unref (self->info.schema);
   g_free (self->columns);
   g_free (self->select);
+  g_string_free (self->select_list, TRUE);
   G_OBJECT_CLASS (pst_sqlite_source_parent_class)->finalize (object);
 }
 
@@ -175,31 +181,95 @@ static void
 pst_sqlite_source_init (PstSqliteSource *self)
 {
   self->info.schema = pst_schema_new ();
+  self->info.schema->engine = "sqlite";
+  self->info.consistency = _("The rows are those of one moment.");
+  self->select_list = g_string_new (NULL);
   self->info.max_readers = 1;
   self->info.n_rows = self->info.size_bytes = PST_UNKNOWN_SIZE;
+}
+
+/* @query without its semicolon, and with a line's end for its last comment. */
+static char *
+enclose_query (PstSqliteConnection *connection, const char *query, GError **error)
+{
+  g_autoptr (sqlite3_stmt) statement = pst_sqlite_connection_prepare (connection, query, error);
+  const char *text;
+
+  if (statement == NULL)
+    return NULL;
+  text = sqlite3_sql (statement);
+  return g_strdup_printf ("(%.*s\n) AS query", (int) strlen (text) - g_str_has_suffix (text, ";"), text);
+}
+
+/* In SQL, a misspelt name in double quotes would be taken for a text. */
+static gboolean
+choose_columns (PstSqliteSource *self, PstSqliteConnection *connection, const char *from,
+                const char *const *names, GError **error)
+{
+  g_autofree char *select = g_strconcat ("SELECT * FROM ", from, NULL);
+  g_autoptr (sqlite3_stmt) statement = pst_sqlite_connection_prepare (connection, select, error);
+  g_autoptr (PstSchema) all = pst_schema_new ();
+
+  if (statement == NULL)
+    return FALSE;
+  for (int i = 0; i < sqlite3_column_count (statement); i++)
+    {
+      g_autofree char *name = g_utf8_make_valid (sqlite3_column_name (statement, i), -1);
+
+      pst_schema_add (all, name, pst_type (PST_TYPE_TEXT));
+    }
+  g_string_assign (self->select_list, names == NULL ? "*" : "");
+  for (guint i = 0, index; names != NULL && names[i] != NULL; i++)
+    {
+      if (!pst_sql_find_column (all, names[i], &index, error))
+        return FALSE;
+      pst_sql_append_identifier (g_string_append (self->select_list, i > 0 ? ", " : ""),
+                                 all->fields[index].name);
+    }
+  return TRUE;
+}
+
+/* Without a condition, an index would only change the order of a table's rows. */
+static gboolean
+format_select (PstSqliteSource *self, PstSqliteConnection *connection, const PstSelection *selection,
+               GError **error)
+{
+  g_autofree char *from = NULL;
+
+  if (selection->query != NULL && selection->where == NULL && selection->columns == NULL)
+    {
+      self->select = g_strdup (selection->query);
+      return TRUE;
+    }
+  if (selection->query != NULL)
+    from = enclose_query (connection, selection->query, error);
+  else if ((self->table = pst_sqlite_catalog_find_table (connection, selection->table, error)) != NULL)
+    from = g_strconcat (self->table->quoted,
+                        self->table->is_stored && !self->is_filtered ? " NOT INDEXED" : "", NULL);
+  if (from == NULL || !choose_columns (self, connection, from, selection->columns, error))
+    return FALSE;
+  self->select = g_strconcat ("SELECT ", self->select_list->str, " FROM ", from,
+                              self->is_filtered ? " WHERE (" : NULL, selection->where, "\n)", NULL);
+  return TRUE;
 }
 
 static gboolean
 choose_rows (PstSqliteSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
 {
-  PstSqliteConnection *connection;
+  PstSqliteConnection *connection = pst_sqlite_snapshot_acquire (self->snapshot, cancellable);
+  gboolean is_chosen = format_select (self, connection, selection, error);
 
-  if (selection->query != NULL)
-    {
-      self->select = g_strdup (selection->query);
-      return TRUE;
-    }
-  connection = pst_sqlite_snapshot_acquire (self->snapshot, cancellable);
-  self->table = pst_sqlite_catalog_find_table (connection, selection->table, error);
   pst_sqlite_snapshot_release (self->snapshot, connection);
-  if (self->table != NULL)
-    self->select = pst_sqlite_plan_format_select (self->table, NULL);
-  return self->table != NULL;
+  self->info.is_repeatable = self->table != NULL && self->table->is_stored && !self->is_filtered;
+  return is_chosen;
 }
 
 static gboolean
-describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, GError **error)
+describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, const PstSelection *selection,
+                  GError **error)
 {
+  gboolean is_stored = self->table != NULL && self->table->is_stored;
+
   self->columns = g_new (PstSqliteColumn, scan->n_columns);
   for (int i = 0; i < (int) scan->n_columns; i++)
     {
@@ -210,8 +280,11 @@ describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, GError **err
       if (!g_utf8_validate (field->name, -1, NULL))
         return pst_fail (error, PST_ERROR_VALUE,
                          _("The name of column %d is not UTF-8; rename it with --query"), i + 1);
-      field->source_type = declared != NULL ? g_utf8_make_valid (declared, -1) : NULL;
-      self->columns[i] = pst_sqlite_column_declare (declared);
+      if (declared != NULL || is_stored)
+        field->source_type = g_utf8_make_valid (declared != NULL ? declared : "", -1);
+      self->columns[i] = g_strcmp0 (selection->target_engine, "sqlite") == 0
+                             ? pst_sqlite_column_declare_stored (declared)
+                             : pst_sqlite_column_declare (declared);
     }
   return self->table == NULL ||
          pst_sqlite_catalog_mark_not_null (scan->connection, self->table, self->info.schema, error);
@@ -227,7 +300,8 @@ estimate_sizes (PstSqliteSource *self, const PstSqliteScan *scan, GError **error
     self->row_bytes += (double) pst_storage_get_width (pst_type_get_storage (schema->fields[i].type));
   self->row_bytes += (double) scan->n_bytes / MAX (scan->end_row, 1);
 
-  self->has_ranges = !scan->has_ended && self->table != NULL && self->table->rowid != NULL;
+  self->has_ranges =
+      !scan->has_ended && self->table != NULL && self->table->rowid != NULL && !self->is_filtered;
   if (!self->has_ranges && !scan->has_ended)
     return TRUE;
   if (self->has_ranges && !pst_sqlite_plan_survey (scan->connection, self->table, &self->rowids, error))
@@ -245,10 +319,11 @@ pst_sqlite_source_new (const char *path, const PstSelection *selection, GCancell
   g_autoptr (PstSqliteSource) self = g_object_new (PST_TYPE_SQLITE_SOURCE, NULL);
 
   self->spells_values = selection->target_is_text;
+  self->is_filtered = selection->where != NULL;
   if (!(self->snapshot = pst_sqlite_snapshot_new (path, cancellable, error)) ||
       !choose_rows (self, selection, cancellable, error) ||
       !(self->begun = start_scan (self, NULL, cancellable, error)) ||
-      !describe_columns (self, self->begun, error) ||
+      !describe_columns (self, self->begun, selection, error) ||
       !observe_rows (self, self->begun, self->info.schema, cancellable, error) ||
       !estimate_sizes (self, self->begun, error))
     return NULL;

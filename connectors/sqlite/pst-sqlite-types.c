@@ -11,10 +11,24 @@ add_candidate (PstSqliteColumn *column, PstType type)
   column->candidates[column->n_candidates++] = type;
 }
 
-static gboolean
-matches (const char *declared, const char *pattern)
+gboolean
+pst_sqlite_type_matches (const char *declared, const char *pattern)
 {
   return g_regex_match_simple (pattern, declared, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* SQLite's own rules, in their order. */
+PstSqliteAffinity
+pst_sqlite_get_affinity (const char *declared)
+{
+  if (pst_sqlite_type_matches (declared, "INT"))
+    return PST_SQLITE_AFFINITY_NUMERIC;
+  if (pst_sqlite_type_matches (declared, "CHAR|CLOB|TEXT"))
+    return PST_SQLITE_AFFINITY_TEXT;
+  if (pst_sqlite_type_matches (declared, "BLOB|^$"))
+    return PST_SQLITE_AFFINITY_NONE;
+  return pst_sqlite_type_matches (declared, "REAL|FLOA|DOUB") ? PST_SQLITE_AFFINITY_REAL
+                                                              : PST_SQLITE_AFFINITY_NUMERIC;
 }
 
 /* The types that SQLite lacks, but that programs declare by convention. */
@@ -25,45 +39,59 @@ add_conventional (PstSqliteColumn *column, const char *declared)
   const char *comma = strchr (declared, ',');
   guint64 precision = open != NULL ? g_ascii_strtoull (open + 1, NULL, 10) : 0;
   guint64 scale = comma != NULL ? g_ascii_strtoull (comma + 1, NULL, 10) : 0;
+  PstTimeUnit unit = precision > PST_UNIT_MICRO ? PST_UNIT_NANO : PST_UNIT_MICRO;
+  gboolean is_zoned = pst_sqlite_type_matches (declared, "TZ\\b|WITH TIME ZONE");
 
-  if (matches (declared, "^BOOL(EAN)?$"))
+  if (pst_sqlite_type_matches (declared, "^UUID$"))
+    add_candidate (column, pst_type (PST_TYPE_UUID));
+  else if (pst_sqlite_type_matches (declared, "^JSON_TEXT$"))
+    add_candidate (column, pst_type (PST_TYPE_JSON));
+  else if (pst_sqlite_type_matches (declared, "^BOOL(EAN)?$"))
     add_candidate (column, pst_type (PST_TYPE_BOOLEAN));
-  else if (matches (declared, "^DATE$"))
+  else if (pst_sqlite_type_matches (declared, "^DATE$"))
     add_candidate (column, pst_type (PST_TYPE_DATE));
-  else if (matches (declared, "^TIME\\b"))
-    add_candidate (column, pst_type_temporal (PST_TYPE_TIME, PST_UNIT_MICRO));
-  else if (matches (declared, "^(DATETIME|TIMESTAMP)"))
+  else if (pst_sqlite_type_matches (declared, "^TIME\\b"))
+    add_candidate (column, pst_type_temporal (PST_TYPE_TIME, unit));
+  else if (pst_sqlite_type_matches (declared, "^(DATETIME|TIMESTAMP)"))
     {
-      add_candidate (column, pst_type_temporal (PST_TYPE_TIMESTAMP, PST_UNIT_MICRO));
-      add_candidate (column, pst_type_temporal (PST_TYPE_TIMESTAMP_TZ, PST_UNIT_MICRO));
+      add_candidate (column, pst_type_temporal (is_zoned ? PST_TYPE_TIMESTAMP_TZ : PST_TYPE_TIMESTAMP, unit));
+      add_candidate (column, pst_type_temporal (is_zoned ? PST_TYPE_TIMESTAMP : PST_TYPE_TIMESTAMP_TZ, unit));
     }
   else if (precision >= MAX (scale, 1) && precision <= PST_DECIMAL_MAX_PRECISION &&
-           matches (declared, "^(DECIMAL|NUMERIC)\\b"))
+           pst_sqlite_type_matches (declared, "^(DECIMAL|DECIMAL_TEXT|NUMERIC)\\b"))
     add_candidate (column, pst_type_decimal (precision, scale));
+}
+
+static PstSqliteColumn
+declare (const char *declared, gboolean keeps_storage)
+{
+  const char *name = declared != NULL ? declared : "";
+  PstSqliteAffinity affinity = pst_sqlite_get_affinity (name);
+  gboolean is_blob = affinity == PST_SQLITE_AFFINITY_NONE && *name != '\0';
+  PstSqliteColumn column = { 0 };
+
+  if (!keeps_storage)
+    add_conventional (&column, name);
+  if (affinity == PST_SQLITE_AFFINITY_NONE || affinity == PST_SQLITE_AFFINITY_NUMERIC)
+    add_candidate (&column, pst_type (PST_TYPE_INT64));
+  if (affinity != PST_SQLITE_AFFINITY_TEXT)
+    add_candidate (&column, pst_type (PST_TYPE_FLOAT64));
+  add_candidate (&column, pst_type (PST_TYPE_TEXT));
+  add_candidate (&column, pst_type (PST_TYPE_BINARY));
+  column.wished = is_blob ? pst_type (PST_TYPE_BINARY) : column.candidates[0];
+  return column;
 }
 
 PstSqliteColumn
 pst_sqlite_column_declare (const char *declared)
 {
-  const char *name = declared != NULL ? declared : "";
-  /* SQLite's own rules for a column's affinity, in their order. */
-  gboolean is_integer = matches (name, "INT");
-  gboolean is_text = !is_integer && matches (name, "CHAR|CLOB|TEXT");
-  gboolean is_blob = !is_integer && !is_text && matches (name, "BLOB");
-  gboolean is_real = !is_integer && !is_blob && matches (name, "REAL|FLOA|DOUB");
-  PstSqliteColumn column = { 0 };
+  return declare (declared, FALSE);
+}
 
-  if (!is_text)
-    {
-      add_conventional (&column, name);
-      if (!is_real)
-        add_candidate (&column, pst_type (PST_TYPE_INT64));
-      add_candidate (&column, pst_type (PST_TYPE_FLOAT64));
-    }
-  add_candidate (&column, pst_type (PST_TYPE_TEXT));
-  add_candidate (&column, pst_type (PST_TYPE_BINARY));
-  column.wished = is_blob ? pst_type (PST_TYPE_BINARY) : column.candidates[0];
-  return column;
+PstSqliteColumn
+pst_sqlite_column_declare_stored (const char *declared)
+{
+  return declare (declared, TRUE);
 }
 
 /* Text holds any number, and binary anything, which is known without printing them. */

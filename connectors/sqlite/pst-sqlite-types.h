@@ -10,6 +10,20 @@ G_BEGIN_DECLS
 
 #define PST_SQLITE_MAX_CANDIDATES 6
 
+/* What SQLite turns a value into, if it can, on its way into a column. */
+typedef enum
+{
+  PST_SQLITE_AFFINITY_NONE,
+  PST_SQLITE_AFFINITY_TEXT,
+  PST_SQLITE_AFFINITY_NUMERIC, /* or INTEGER, which stores the same */
+  PST_SQLITE_AFFINITY_REAL,
+} PstSqliteAffinity;
+
+PstSqliteAffinity pst_sqlite_get_affinity (const char *declared);
+
+/* Whether the regular expression is found in a @declared type, in any case. */
+gboolean pst_sqlite_type_matches (const char *declared, const char *pattern);
+
 typedef struct
 {
   PstType wished; /* also the type of a column without values */
@@ -22,6 +36,9 @@ typedef struct
 
 /* @declared is NULL for an expression. */
 PstSqliteColumn pst_sqlite_column_declare (const char *declared);
+
+/* The same with only SQLite's own types, so that a date, say, keeps its spelling. */
+PstSqliteColumn pst_sqlite_column_declare_stored (const char *declared);
 
 /* Drops the types that do not hold @cells. */
 void pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells, PstBatch *scratch);

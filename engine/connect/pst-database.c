@@ -46,3 +46,27 @@ pst_result_free (PstResult *result)
   g_ptr_array_unref (result->cells);
   g_free (result);
 }
+
+GStrv
+pst_result_get_group (const PstResult *result, guint first_row, guint column)
+{
+  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
+  const char *group = pst_result_get (result, first_row, 0);
+
+  for (guint row = first_row;
+       row < pst_result_get_n_rows (result) && g_str_equal (pst_result_get (result, row, 0), group); row++)
+    g_strv_builder_add (cells, pst_result_get (result, row, column));
+  return g_strv_builder_end (cells);
+}
+
+void
+pst_table_add_keys (PstTable *table, const PstResult *result)
+{
+  for (guint row = 0; row < pst_result_get_n_rows (result);)
+    {
+      GStrv key = pst_result_get_group (result, row, 1);
+
+      g_ptr_array_add (table->keys, key);
+      row += g_strv_length (key);
+    }
+}

@@ -63,6 +63,12 @@ pst_result_get (const PstResult *result, guint row, guint column)
   return result->cells->pdata[row * result->names->len + column];
 }
 
+/* One @column of the rows from @first_row on that have the same first cell. */
+GStrv pst_result_get_group (const PstResult *result, guint first_row, guint column);
+
+/* Adds a key for each such group, from the names in the second column. */
+void pst_table_add_keys (PstTable *table, const PstResult *result);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstResult, pst_result_free)
 
 #define PST_TYPE_DATABASE (pst_database_get_type ())

@@ -64,3 +64,13 @@ pst_sql_report_missing_table (PstDatabase *database, const char *name, GCancella
     g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND,
                  _("There is no table or view %s; \"penstock show SOURCE\" lists them"), shown);
 }
+
+gboolean
+pst_sql_find_column (const PstSchema *schema, const char *name, guint *index, GError **error)
+{
+  gint found = pst_schema_find (schema, name);
+
+  *index = found;
+  return found >= 0 ||
+         pst_fail (error, PST_ERROR_USAGE, _("--columns names \"%s\", but there is no such column"), name);
+}

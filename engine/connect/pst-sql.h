@@ -13,4 +13,7 @@ void pst_sql_append_identifier (GString *sql, const char *name);
 void pst_sql_report_missing_table (PstDatabase *database, const char *name, GCancellable *cancellable,
                                    GError **error);
 
+/* Finds one of PstSelection's columns among all of a source's. */
+gboolean pst_sql_find_column (const PstSchema *schema, const char *name, guint *index, GError **error);
+
 G_END_DECLS
