@@ -124,6 +124,19 @@ make_finite (Draft *draft, GError **error)
 }
 
 static gboolean
+stay_within_day (const Draft *draft, GError **error)
+{
+  gint64 end_of_day = PST_SECONDS_PER_DAY * (gint64) pst_powers_of_ten[draft->type.scale];
+
+  for (guint row = 0; row < draft->n_rows; row++)
+    if (get_moment (draft->column.values, row, FALSE) >= end_of_day)
+      return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
+                          _("the target has no time 24:00:00; keep the column as text with --type %s=text"),
+                             draft->limits->field->name);
+  return TRUE;
+}
+
+static gboolean
 drop_digits (Draft *draft, GError **error)
 {
   guint n_dropped = draft->limits->field->n_dropped_digits;
@@ -253,10 +266,12 @@ pst_limits_apply (const PstLimits *limits, PstColumn *column, guint n_rows, PstB
       limits->checks_finite && (dictionary == NULL || dictionary->n_values > n_rows ||
                                 has_infinity (draft.type, dictionary->values, dictionary->n_values));
 
-  if (checks_finite || limits->checks_digits || limits->checks_nul || limits->checks_length)
+  if (checks_finite || limits->checks_end_of_day || limits->checks_digits || limits->checks_nul ||
+      limits->checks_length)
     {
       draft.column = pst_column_flatten (column, pst_type_get_storage (draft.type), n_rows, memory);
       if ((checks_finite && !make_finite (&draft, error)) ||
+          (limits->checks_end_of_day && !stay_within_day (&draft, error)) ||
           (limits->checks_digits && !drop_digits (&draft, error)) ||
           (limits->checks_nul && !remove_nul (&draft, error)) ||
           (limits->checks_length && !shorten (&draft, error)))

@@ -32,6 +32,7 @@ typedef struct
 
   /* Only what the source's column could break. */
   gboolean checks_finite;
+  gboolean checks_end_of_day;
   gboolean checks_digits;
   gboolean checks_nul;
   gboolean checks_length;

@@ -229,6 +229,7 @@ pst_mapping_fit_format (PstMapping *mapping, const PstFormat *format)
       if (format->get_stored_type != NULL)
         rule->casts[1].to = field->type = format->get_stored_type (field->type);
       rule->limits.checks_finite = may_be_infinite (rule);
+      rule->limits.checks_end_of_day = field->type.id == PST_TYPE_TIME;
     }
 }
 

@@ -5,7 +5,6 @@
 
 #include "formats/parquet/pst-parquet.h"
 
-#include "core/pst-calendar.h"
 #include "formats/parquet/pst-parquet-chunk-writer.h"
 
 #include <glib/gi18n-lib.h>
@@ -53,19 +52,6 @@ check_required (const PstColumn *column, gsize n_rows, guint index, GError **err
   return TRUE;
 }
 
-static gboolean
-check_times (const PstField *field, const gint64 *times, gsize n_rows, guint index, GError **error)
-{
-  guint64 units_per_day = PST_SECONDS_PER_DAY * pst_powers_of_ten[field->type.scale];
-
-  for (gsize row = 0; row < n_rows; row++)
-    if ((guint64) times[row] >= units_per_day)
-      return pst_fail_at (error, PST_ERROR_VALUE, row, index,
-                          _("Parquet has no time 24:00:00; keep the column as text with --type %s=text"),
-                             field->name);
-  return TRUE;
-}
-
 static gint32 *
 narrow_times (const gint64 *times, gsize n_rows, PstBatch *scratch)
 {
@@ -98,13 +84,10 @@ prepare_column (const PstParquetLeaf *leaf, const PstBatch *batch, guint index, 
   if (!leaf->is_optional && !check_required (column, n_rows, index, error))
     return FALSE;
 
-  if (type == PST_TYPE_TIME)
+  if (type == PST_TYPE_TIME && leaf->storage == PST_STORAGE_32)
     {
       *column = pst_column_flatten (column, PST_STORAGE_64, n_rows, scratch);
-      if (!check_times (leaf->field, column->values, n_rows, index, error))
-        return FALSE;
-      if (leaf->storage == PST_STORAGE_32)
-        column->values = narrow_times (column->values, n_rows, scratch);
+      column->values = narrow_times (column->values, n_rows, scratch);
     }
   else if (type == PST_TYPE_DECIMAL && leaf->storage == PST_STORAGE_128)
     {
