@@ -253,7 +253,7 @@ static const struct CastRule
   /* Whoever stores JSON as such checks it. */
   { ONLY (TEXT) | ONLY (BOOLEAN) | NUMBERS, ONLY (JSON), PST_CAST_TOTAL, print_values },
   { ONLY (TEXT), ONLY (BINARY), PST_CAST_PARTIAL, decode_hex },
-  { ONLY (TEXT), ~ONLY (INTERVAL), PST_CAST_PARTIAL, parse_values },
+  { ONLY (TEXT), ANY, PST_CAST_PARTIAL, parse_values },
   { ONLY (UUID), ONLY (BINARY), PST_CAST_TOTAL, view_uuids },
   { ONLY (BINARY), ONLY (UUID), PST_CAST_PARTIAL, gather_uuids },
   { ONLY (FLOAT32), ONLY (FLOAT64), PST_CAST_TOTAL, widen_floats },

@@ -48,6 +48,49 @@ parse_uuid (PstSpelling spelling, PstView text, guint8 *value)
   return TRUE;
 }
 
+/* Takes the number before @designator, in millionths if it may have a fraction, if that field comes next. */
+static PstInt128
+take_interval_field (PstView *text, char designator, gboolean has_fraction)
+{
+  PstType type = pst_type_decimal (26, has_fraction ? PST_UNIT_MICRO : 0);
+  PstView number = { text->data, 0 };
+  PstInt128 count = 0;
+
+  while (number.length < text->length && !g_ascii_isalpha (text->data[number.length]))
+    number.length++;
+  if (number.length == 0 || number.length == text->length || text->data[number.length] != designator ||
+      !pst_parse_exact_number (type, PST_SPELLING_ANY, number, &count))
+    return 0;
+  *text = (PstView){ text->data + number.length + 1, text->length - number.length - 1 };
+  return count;
+}
+
+/* ISO 8601, with a sign on each field, as it is printed. */
+static gboolean
+parse_interval (PstView text, gpointer value)
+{
+  PstInt128 months, days, microseconds = 0;
+  PstInterval interval;
+
+  if (text.length < 3 || text.data[0] != 'P')
+    return FALSE;
+  text = (PstView){ text.data + 1, text.length - 1 };
+  months = 12 * take_interval_field (&text, 'Y', FALSE);
+  months += take_interval_field (&text, 'M', FALSE);
+  days = take_interval_field (&text, 'D', FALSE);
+  if (text.length > 1 && text.data[0] == 'T')
+    {
+      text = (PstView){ text.data + 1, text.length - 1 };
+      microseconds = 3600 * take_interval_field (&text, 'H', TRUE);
+      microseconds += 60 * take_interval_field (&text, 'M', TRUE);
+      microseconds += take_interval_field (&text, 'S', TRUE);
+    }
+  interval = (PstInterval){ (gint32) months, (gint32) days, (gint64) microseconds };
+  memcpy (value, &interval, sizeof interval);
+  return text.length == 0 && months == (gint32) months && days == (gint32) days &&
+         microseconds == (gint64) microseconds;
+}
+
 gboolean
 pst_parse_value (PstType type, PstSpelling spelling, PstView text, gpointer value)
 {
@@ -87,9 +130,10 @@ pst_parse_value (PstType type, PstSpelling spelling, PstView text, gpointer valu
       return fits;
     case PST_TYPE_UUID:
       return parse_uuid (spelling, text, value);
+    case PST_TYPE_INTERVAL:
+      return parse_interval (text, value);
     case PST_TYPE_TEXT:
     case PST_TYPE_BINARY:
-    case PST_TYPE_INTERVAL:
     case PST_TYPE_JSON:
       break;
     }

@@ -20,7 +20,7 @@ typedef enum
 
 /* Fills @values, which has @n_rows slots of @type's storage, from the views of
  * @text, which has no dictionary. NULLs become zeros. Returns the first row that
- * does not fit, or @n_rows. @type is not an interval, nor stored as views. */
+ * does not fit, or @n_rows. @type is not stored as views. */
 PST_DECLARE_KERNEL (gsize, pst_parse_column,
                     (PstType type, PstSpelling spelling, const PstColumn *text, gsize n_rows,
                      gpointer values));

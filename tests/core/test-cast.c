@@ -32,6 +32,15 @@ static const char *const exact_cases[][4] = {
   { "timestamptz", "2025-06-01 12:00:00+05:30", "timestamptz(ms)", "2025-06-01 06:30:00+00" },
   { "text", "\\x00Ff", "binary", "\\x00ff" },
   { "text", "00ff", "binary", NULL },
+  { "text", "P1Y2M-3DT4H5M6.5S", "interval", "P1Y2M-3DT4H5M6.5S" },
+  { "text", "P14MT-1.5H", "interval", "P1Y2MT-1H-30M" },
+  { "text", "PT-2562047788H-54.775808S", "interval", "PT-2562047788H-54.775808S" },
+  { "text", "PT2562047788H54.775808S", "interval", NULL },
+  { "text", "P2147483648D", "interval", NULL },
+  { "text", "PT0.0000001S", "interval", NULL },
+  { "text", "P1.5D", "interval", NULL },
+  { "text", "P1D1Y", "interval", NULL },
+  { "text", "P1DT", "interval", NULL },
 };
 
 static const char *const rounded_cases[][4] = {
