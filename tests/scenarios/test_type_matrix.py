@@ -31,10 +31,10 @@ def to_arrow(kind, meaning, values):
         if pa.types.is_temporal(kind):
             tick = meanings.NANOSECONDS_PER_DAY if kind == pa.date32() else meanings.NANOSECONDS[kind.unit]
             return (meaning(value)[2] if meaning is meanings.span else meaning(value)) // tick
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-            return (int if pa.types.is_integer(kind) else float if pa.types.is_floating(kind) else Decimal)(
-                value
-            )
+        if pa.types.is_floating(kind):
+            return float(meaning(value))
+        if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+            return int(value) if pa.types.is_integer(kind) else Decimal(value)
         return meaning(value).bytes if kind == pa.uuid() else value
 
     return pa.array([None if value is None else convert(value) for value in values], kind)

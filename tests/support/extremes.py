@@ -99,7 +99,7 @@ IN_POSTGRESQL = [
     ("name", text, ["n" * 63]),
     ("bytea", binary, BLOBS),
     ("date", wall_clock, [*DATES, *refused(MYSQLS, "4713-01-01 BC", "5874897-12-31"), *INFINITIES]),
-    ("time", span, [*TIMES, "24:00:00"]),
+    ("time", span, [*TIMES, Refused("24:00:00", PARQUET)]),
     ("time(0)", span, ["23:59:59"]),
     ("timetz", text, ["12:00:00.5+05:30"]),
     (

@@ -29,9 +29,19 @@ def number(found):
     return found.as_integer_ratio() if found.is_finite() else str(found)
 
 
+def nearest_float32(digits):
+    """NumPy alone would round twice, by way of a double."""
+    near = np.float32(digits)
+    with np.errstate(over="ignore"):
+        candidates = map(float, [near, np.nextafter(near, -np.inf), np.nextafter(near, np.inf)])
+    return (
+        min(candidates, key=lambda c: abs(Decimal(c) - Decimal(digits))) if np.isfinite(near) else float(near)
+    )
+
+
 def float32(found):
     """Text has the shortest digits of the float32; a wider float has to be exactly it."""
-    return repr(float(np.float32(found)) if isinstance(found, str) else float(found))
+    return repr(nearest_float32(found) if isinstance(found, str) else float(found))
 
 
 def float64(found):
@@ -96,7 +106,7 @@ def wall_clock(found):
 def _read_postgresql(database, table):
     decoders = {
         "bytea": binary,
-        "real": lambda found: float(np.float32(found)),
+        "real": nearest_float32,
         "double precision": float,
         "money": lambda found: re.sub("[$,]", "", found),
     }
