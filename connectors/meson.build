@@ -1,6 +1,7 @@
 connectors_sources = files('pst-connectors.c')
 connectors_deps = [connect_dep]
 
+subdir('mysql')
 subdir('postgresql')
 subdir('sqlite')
 subdir('odbc')

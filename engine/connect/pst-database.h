@@ -21,6 +21,7 @@ typedef struct
   const char *const
       *columns;      /* NULL-terminated, in the order wanted, as pst_schema_find() takes them; NULL for all */
   gboolean is_quiet; /* nobody is writing, so readers need not share a snapshot */
+  guint max_connections; /* for readers and whatever else the source needs; 0 for no limit */
 } PstSelection;
 
 typedef struct

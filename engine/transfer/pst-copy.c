@@ -57,6 +57,7 @@ open_source (Copy *copy, PstOrigin *origin, GCancellable *cancellable, GError **
     .target_is_text = sink->keeps_text,
     .target_engine = sink->engine,
     .columns = (const char *const *) copy->options->mapping.columns,
+    .max_connections = copy->options->max_connections,
   };
   gboolean needs_types = !sink->keeps_text && !sink->has_types && !copy->options->mapping.keeps_text;
 

@@ -1,0 +1,231 @@
+#include "config.h"
+
+#include "connectors/mysql/pst-my-database.h"
+
+#include "connect/pst-sql.h"
+#include "connectors/mysql/pst-my-declare.h"
+#include "connectors/mysql/pst-my-loader.h"
+#include "connectors/mysql/pst-my-source.h"
+#include "connectors/mysql/pst-my-statement.h"
+
+struct _PstMyDatabase
+{
+  PstDatabase parent_instance;
+
+  PstMyAddress *address;
+  gboolean is_target;
+  gboolean was_reached;
+  gboolean is_borrowing;
+  PstMyConnection *connection; /* NULL after a source has taken it */
+};
+
+G_DEFINE_FINAL_TYPE (PstMyDatabase, pst_my_database, PST_TYPE_DATABASE)
+
+static PstMyDatabase *
+new_database (PstMyAddress *address, gboolean is_target, gboolean was_reached)
+{
+  PstMyDatabase *self = g_object_new (PST_TYPE_MY_DATABASE, NULL);
+
+  self->address = pst_my_address_ref (address);
+  self->is_target = is_target;
+  self->was_reached = was_reached;
+  return self;
+}
+
+PstDatabase *
+pst_my_database_borrow (PstMyConnection *connection)
+{
+  PstMyDatabase *self = new_database (connection->address, FALSE, TRUE);
+
+  self->connection = connection;
+  self->is_borrowing = TRUE;
+  return PST_DATABASE (self);
+}
+
+static PstMyConnection *
+get_connection (PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  PstMyDatabase *self = PST_MY_DATABASE (database);
+
+  if (self->connection != NULL)
+    return self->connection;
+  self->connection =
+      pst_my_connection_open (self->address, self->is_target, self->was_reached, cancellable, error);
+  self->was_reached = TRUE;
+  /* InnoDB would refuse a table whose longest possible row is too long, not just such a row. This takes a
+   * right. */
+  if (self->connection != NULL && self->is_target)
+    pst_my_run (self->connection, "SET innodb_strict_mode = OFF", cancellable, NULL);
+  return self->connection;
+}
+
+/* Takes @self. */
+static PstDatabase *
+connect_database (PstMyDatabase *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstDatabase) database = PST_DATABASE (self);
+
+  return get_connection (database, cancellable, error) != NULL ? g_steal_pointer (&database) : NULL;
+}
+
+static GPtrArray *
+pst_my_database_list_tables (PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+
+  return connection != NULL ? pst_my_catalog_list_tables (connection, cancellable, error) : NULL;
+}
+
+static PstSource *
+pst_my_database_open_source (PstDatabase *database, const PstSelection *selection, GCancellable *cancellable,
+                             GError **error)
+{
+  PstMyDatabase *self = PST_MY_DATABASE (database);
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+  g_autoptr (PstMyRelation) relation = NULL;
+
+  if (connection == NULL ||
+      (selection->table != NULL &&
+       !(relation = pst_my_catalog_describe (connection, selection->table, cancellable, error))))
+    return NULL;
+  if (relation != NULL && !relation->table->exists)
+    {
+      pst_sql_report_missing_table (database, selection->table, cancellable, error);
+      return NULL;
+    }
+
+  connection = self->is_target ? pst_my_connection_open (self->address, FALSE, TRUE, cancellable, error)
+                               : g_steal_pointer (&self->connection);
+  return connection != NULL
+             ? pst_my_source_new (connection, selection, g_steal_pointer (&relation), cancellable, error)
+             : NULL;
+}
+
+static const PstDialect *
+pst_my_database_get_dialect (PstDatabase *database)
+{
+  return pst_dialect_find ("mysql");
+}
+
+static char *
+pst_my_database_describe (PstDatabase *database)
+{
+  return pst_my_address_describe (PST_MY_DATABASE (database)->address);
+}
+
+static PstDatabase *
+pst_my_database_open_another (PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  PstMyDatabase *self = PST_MY_DATABASE (database);
+
+  return connect_database (new_database (self->address, self->is_target, TRUE), cancellable, error);
+}
+
+static PstResult *
+pst_my_database_execute (PstDatabase *database, const char *sql, const char *const *parameters,
+                         guint n_parameters, GCancellable *cancellable, GError **error)
+{
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+
+  return connection != NULL ? pst_my_execute (connection, sql, parameters, n_parameters, cancellable, error)
+                            : NULL;
+}
+
+static gboolean
+pst_my_database_transact (PstDatabase *database, PstTransactionStep step, GCancellable *cancellable,
+                          GError **error)
+{
+  static const char *const statements[] = {
+    [PST_TRANSACTION_BEGIN] = "START TRANSACTION",
+    [PST_TRANSACTION_COMMIT] = "COMMIT AND NO CHAIN NO RELEASE",
+    [PST_TRANSACTION_ROLLBACK] = "ROLLBACK AND NO CHAIN NO RELEASE",
+  };
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+
+  return connection != NULL && pst_my_run (connection, statements[step], cancellable, error);
+}
+
+static PstTable *
+pst_my_database_describe_table (PstDatabase *database, const char *name, GCancellable *cancellable,
+                                GError **error)
+{
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+  g_autoptr (PstMyRelation) relation = NULL;
+
+  if (connection == NULL || !(relation = pst_my_catalog_describe (connection, name, cancellable, error)) ||
+      (relation->table->exists &&
+       !pst_my_catalog_add_references (connection, relation->table, cancellable, error)))
+    return NULL;
+  return g_steal_pointer (&relation->table);
+}
+
+static PstSchema *
+pst_my_database_declare_columns (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                                 GCancellable *cancellable, GError **error)
+{
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+
+  return connection != NULL ? pst_my_declare_columns (connection, wanted, key, cancellable, error) : NULL;
+}
+
+static PstLoader *
+pst_my_database_open_loader (PstDatabase *database, const char *sql_name, PstSchema *columns,
+                             GCancellable *cancellable, GError **error)
+{
+  PstMyConnection *connection = get_connection (database, cancellable, error);
+
+  return connection != NULL ? pst_my_loader_new (connection, sql_name, columns, cancellable, error) : NULL;
+}
+
+static void
+pst_my_database_finalize (GObject *object)
+{
+  PstMyDatabase *self = PST_MY_DATABASE (object);
+
+  if (!self->is_borrowing)
+    g_clear_pointer (&self->connection, pst_my_connection_close);
+  pst_my_address_unref (self->address);
+  G_OBJECT_CLASS (pst_my_database_parent_class)->finalize (object);
+}
+
+/* AUTO_INCREMENT moves past loaded values by itself, so there are no sequences to advance. */
+static void
+pst_my_database_class_init (PstMyDatabaseClass *klass)
+{
+  PstDatabaseClass *database_class = PST_DATABASE_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = pst_my_database_finalize;
+  database_class->list_tables = pst_my_database_list_tables;
+  database_class->open_source = pst_my_database_open_source;
+  database_class->get_dialect = pst_my_database_get_dialect;
+  database_class->describe = pst_my_database_describe;
+  database_class->open_another = pst_my_database_open_another;
+  database_class->execute = pst_my_database_execute;
+  database_class->transact = pst_my_database_transact;
+  database_class->describe_table = pst_my_database_describe_table;
+  database_class->declare_columns = pst_my_database_declare_columns;
+  database_class->open_loader = pst_my_database_open_loader;
+}
+
+static void
+pst_my_database_init (PstMyDatabase *self)
+{
+}
+
+static gboolean
+accepts (const char *address)
+{
+  return g_str_has_prefix (address, "mysql://") || g_str_has_prefix (address, "mariadb://");
+}
+
+static PstDatabase *
+open_database (const char *uri, const PstConnectOptions *options, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstMyAddress) address = pst_my_address_new (uri, options->password, error);
+
+  return address != NULL
+             ? connect_database (new_database (address, options->is_target, FALSE), cancellable, error)
+             : NULL;
+}
+
+const PstConnector pst_my_connector = { .name = "mysql", .accepts = accepts, .open_database = open_database };

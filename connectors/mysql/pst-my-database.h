@@ -1,0 +1,17 @@
+#pragma once
+
+#include "connect/pst-connector.h"
+
+G_BEGIN_DECLS
+
+#define PST_TYPE_MY_DATABASE (pst_my_database_get_type ())
+G_DECLARE_FINAL_TYPE (PstMyDatabase, pst_my_database, PST, MY_DATABASE, PstDatabase)
+
+typedef struct _PstMyConnection PstMyConnection;
+
+/* A database on @connection, which outlives it. */
+PstDatabase *pst_my_database_borrow (PstMyConnection *connection);
+
+extern const PstConnector pst_my_connector;
+
+G_END_DECLS

@@ -1,0 +1,286 @@
+/* A connection cannot join another's snapshot. But snapshots of a table are the
+ * same if nobody wrote to it between them, so one more connection holds a read
+ * lock on it for the few milliseconds in which all are taken. Without the right
+ * to, MariaDB can still show that they are the same, by each one's place in the
+ * binary log. Otherwise there is one reader.
+ *
+ * FLUSH TABLES WITH READ LOCK would do too, but it stalls every table on the
+ * server behind the longest query, and goes on doing so after it has given up.
+ *
+ * All this has to happen at once. A connection that is lost later cannot be replaced. */
+
+#include "config.h"
+
+#include "connectors/mysql/pst-my-snapshot.h"
+
+#include "connectors/mysql/pst-my-statement.h"
+
+#include <glib/gi18n-lib.h>
+
+#define MAX_LOG_ATTEMPTS 5
+
+/* Writers queue behind a lock that is waited for. InnoDB takes its own only without autocommit. */
+#define WAIT_BRIEFLY "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1"
+#define BEFORE_LOCK WAIT_BRIEFLY ", innodb_table_locks = 1, autocommit = 0"
+#define WAIT_AS_USUAL "SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT"
+
+/* A replica that does not log what it applies changes rows without moving its log. */
+#define IS_LOG_COMPLETE \
+  "SELECT @@log_bin AND (@@log_slave_updates OR NOT EXISTS (SELECT 1 FROM information_schema.GLOBAL_STATUS" \
+  " WHERE VARIABLE_NAME IN ('SLAVES_RUNNING', 'WSREP_CLUSTER_SIZE') AND VARIABLE_VALUE <> '0'))"
+#define GET_LOG_PLACE \
+  "SELECT GROUP_CONCAT(VARIABLE_VALUE ORDER BY VARIABLE_NAME) FROM information_schema.SESSION_STATUS" \
+  " WHERE VARIABLE_NAME IN ('BINLOG_SNAPSHOT_FILE', 'BINLOG_SNAPSHOT_POSITION')"
+
+struct _PstMySnapshot
+{
+  PstMyAddress *address;
+  PstMySharing sharing;
+  char *sql_name;
+  guint max_connections;
+  const char *consistency;
+
+  GMutex mutex;
+  GPtrArray *idle;
+  guint n_readers; /* 0 until it is taken */
+  GError *failure; /* of taking it */
+};
+
+PstMySnapshot *
+pst_my_snapshot_new (PstMyConnection *first, PstMySharing sharing, const char *sql_name,
+                     guint max_connections)
+{
+  PstMySnapshot *snapshot = g_new (PstMySnapshot, 1);
+
+  *snapshot = (PstMySnapshot){
+    .address = pst_my_address_ref (first->address),
+    .sharing = sharing,
+    .sql_name = g_strdup (sql_name),
+    .max_connections = max_connections != 0 ? max_connections : G_MAXUINT,
+    .consistency = sharing == PST_MY_SHARING_NEEDLESS
+    ? _("without a shared snapshot, as the source is quiet")
+    : _("in one statement, which sees one moment"),
+         .idle = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_my_connection_close),
+    };
+  g_mutex_init (&snapshot->mutex);
+  g_ptr_array_add (snapshot->idle, first);
+  return snapshot;
+}
+
+void
+pst_my_snapshot_free (PstMySnapshot *snapshot)
+{
+  g_ptr_array_unref (snapshot->idle);
+  g_mutex_clear (&snapshot->mutex);
+  g_clear_error (&snapshot->failure);
+  pst_my_address_unref (snapshot->address);
+  g_free (snapshot->sql_name);
+  g_free (snapshot);
+}
+
+const char *
+pst_my_snapshot_describe (const PstMySnapshot *snapshot)
+{
+  return snapshot->consistency;
+}
+
+static gboolean
+begin (PstMyConnection *connection, GCancellable *cancellable, GError **error)
+{
+  return pst_my_run (connection, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", cancellable,
+                     error) &&
+         pst_my_run (connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY", cancellable, error);
+}
+
+static gboolean
+run_everywhere (PstMySnapshot *snapshot, const char *sql, GCancellable *cancellable, GError **error)
+{
+  for (guint i = 0; i < snapshot->idle->len; i++)
+    if (!pst_my_run (snapshot->idle->pdata[i], sql, cancellable, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+begin_everywhere (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  for (guint i = 0; i < snapshot->idle->len; i++)
+    if (!begin (snapshot->idle->pdata[i], cancellable, error))
+      return FALSE;
+  return TRUE;
+}
+
+/* A reader that came later to the table would queue behind an ALTER that waits for the others. */
+static gboolean
+hold_table (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *touch = g_strdup_printf ("SELECT 1 FROM %s LIMIT 0", snapshot->sql_name);
+
+  return run_everywhere (snapshot, WAIT_BRIEFLY, cancellable, error) &&
+         run_everywhere (snapshot, touch, cancellable, error);
+}
+
+static void
+connect_more (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable, GError **refusal)
+{
+  const PstMyConnection *first = snapshot->idle->pdata[0];
+
+  while (snapshot->idle->len < MIN (n_wanted, snapshot->max_connections))
+    {
+      g_autoptr (PstMyConnection) connection =
+          pst_my_connection_open (snapshot->address, FALSE, TRUE, cancellable, refusal);
+
+      if (connection == NULL)
+        return;
+      if (!pst_my_connection_is_same_server (connection, first))
+        {
+          g_set_error (refusal, PST_ERROR, PST_ERROR_CHANGED,
+                       _("The address leads to more than one server"));
+          return;
+        }
+      g_ptr_array_add (snapshot->idle, g_steal_pointer (&connection));
+    }
+}
+
+/* The last connection holds the lock, and is closed if that worked. Its
+ * UNLOCK also shows that it was there, and so had the lock, to the end. */
+static gboolean
+share_under_lock (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *lock = g_strdup_printf ("LOCK TABLES %s READ", snapshot->sql_name);
+  g_autoptr (PstMyConnection) holder = NULL;
+
+  if (snapshot->idle->len < 3)
+    return pst_fail (error, PST_ERROR_LIMIT, _("Two readers need a third connection for a moment"));
+  holder = g_ptr_array_steal_index (snapshot->idle, snapshot->idle->len - 1);
+  return pst_my_run (holder, BEFORE_LOCK, cancellable, error) &&
+         pst_my_run (holder, lock, cancellable, error) && begin_everywhere (snapshot, cancellable, error) &&
+         pst_my_run (holder, "UNLOCK TABLES", cancellable, error) &&
+         hold_table (snapshot, cancellable, error);
+}
+
+static gboolean
+are_at_same_place (PstMySnapshot *snapshot, GCancellable *cancellable)
+{
+  g_autoptr (PstResult) first =
+      pst_my_query_row (snapshot->idle->pdata[0], GET_LOG_PLACE, 1, cancellable, NULL);
+  gboolean are_same = first != NULL && pst_result_get (first, 0, 0) != NULL;
+
+  for (guint i = 1; i < snapshot->idle->len && are_same; i++)
+    {
+      g_autoptr (PstResult) place =
+          pst_my_query_row (snapshot->idle->pdata[i], GET_LOG_PLACE, 1, cancellable, NULL);
+
+      are_same = place != NULL && g_strcmp0 (pst_result_get (place, 0, 0), pst_result_get (first, 0, 0)) == 0;
+    }
+  return are_same;
+}
+
+static gboolean
+share_by_log (PstMySnapshot *snapshot, GCancellable *cancellable)
+{
+  PstMyConnection *first = snapshot->idle->pdata[0];
+  g_autoptr (PstResult) is_complete = NULL;
+
+  if (snapshot->idle->len < 2 || !first->is_mariadb ||
+      !(is_complete = pst_my_query_row (first, IS_LOG_COMPLETE, 1, cancellable, NULL)) ||
+      pst_my_result_get_number (is_complete, 0, 0) == 0)
+    return FALSE;
+  for (guint attempt = 0; attempt < MAX_LOG_ATTEMPTS; attempt++)
+    if (begin_everywhere (snapshot, cancellable, NULL) && are_at_same_place (snapshot, cancellable))
+      return hold_table (snapshot, cancellable, NULL);
+  return FALSE;
+}
+
+/* Leaves one connection if more cannot see one moment. */
+static gboolean
+share (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable, GError **refusal)
+{
+  g_autoptr (GError) lock_refusal = NULL;
+
+  connect_more (snapshot, n_wanted + 1, cancellable, refusal);
+  if (share_under_lock (snapshot, cancellable, &lock_refusal))
+    snapshot->consistency = _("on one snapshot, taken under a brief read lock");
+  else if (share_by_log (snapshot, cancellable))
+    snapshot->consistency = _("on one snapshot, confirmed by the binary log");
+  else
+    {
+      g_ptr_array_set_size (snapshot->idle, 1);
+      if (*refusal == NULL)
+        *refusal = g_steal_pointer (&lock_refusal);
+      g_prefix_error (refusal, _("More need a brief LOCK TABLES, or --source-quiet. "));
+      return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+take_once (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable)
+{
+  g_autoptr (GError) refusal = NULL;
+
+  if (snapshot->n_readers != 0)
+    return;
+  if (snapshot->sharing == PST_MY_SHARING_NEEDLESS)
+    connect_more (snapshot, n_wanted, cancellable, &refusal);
+  if ((snapshot->sharing != PST_MY_SHARING_POSSIBLE || n_wanted < 2 ||
+       !share (snapshot, n_wanted, cancellable, &refusal)) &&
+      run_everywhere (snapshot, WAIT_AS_USUAL, cancellable, &snapshot->failure))
+    begin_everywhere (snapshot, cancellable, &snapshot->failure);
+
+  snapshot->n_readers = snapshot->idle->len;
+  if (refusal != NULL && snapshot->n_readers < n_wanted && !g_cancellable_is_cancelled (cancellable))
+    g_message (_("Reading with %u of %u connections. %s"), snapshot->n_readers, n_wanted, refusal->message);
+}
+
+guint
+pst_my_snapshot_take (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
+
+  take_once (snapshot, n_wanted, cancellable);
+  return MIN (snapshot->n_readers, n_wanted);
+}
+
+static PstMyConnection *
+replace_connection (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstMyConnection) connection = NULL;
+
+  if (snapshot->sharing != PST_MY_SHARING_NEEDLESS)
+    {
+      g_set_error (error, PST_ERROR, PST_ERROR_TRANSIENT,
+                   _("A connection to the server was lost, and its snapshot with it"));
+      return NULL;
+    }
+  connection = pst_my_connection_open (snapshot->address, FALSE, TRUE, cancellable, error);
+  return connection != NULL && begin (connection, cancellable, error) ? g_steal_pointer (&connection) : NULL;
+}
+
+PstMyConnection *
+pst_my_snapshot_acquire (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
+
+  take_once (snapshot, 1, cancellable);
+  if (snapshot->failure != NULL)
+    {
+      g_propagate_error (error, g_error_copy (snapshot->failure));
+      return NULL;
+    }
+  if (snapshot->idle->len > 0)
+    return g_ptr_array_steal_index (snapshot->idle, snapshot->idle->len - 1);
+  g_clear_pointer (&locker, g_mutex_locker_free);
+  return replace_connection (snapshot, cancellable, error);
+}
+
+void
+pst_my_snapshot_release (PstMySnapshot *snapshot, PstMyConnection *connection)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
+
+  if (connection->is_lost)
+    pst_my_connection_close (connection);
+  else
+    g_ptr_array_add (snapshot->idle, connection);
+}
