@@ -323,6 +323,37 @@ settle_doubts (Merge *self, const PstSieve *sieve, GCancellable *cancellable, GE
   return TRUE;
 }
 
+/* Without savepoints a refusal is the end. Most engines take back just the failed
+ * statement, though, which is enough to find its row. */
+static gboolean
+merge_for_good (Merge *self, GCancellable *cancellable, GError **error)
+{
+  const PstTableLoad *load = self->load;
+  g_autoptr (GError) failure = NULL;
+  guint64 first = 0;
+
+  if (attempt (self, 0, self->stage->n_rows, cancellable, &failure))
+    return TRUE;
+  if (!pst_is_refusal (failure) || !load->table->is_transactional || pst_rejects_are_kept (load->rejects))
+    return pst_pass_on (error, &failure);
+
+  for (guint64 end = self->stage->n_rows; first < end;)
+    {
+      guint64 middle = first + (end - first + 1) / 2;
+      g_autoptr (GError) cause = NULL;
+
+      if (attempt (self, first, middle, cancellable, &cause))
+        first = middle;
+      else if (!pst_is_refusal (cause))
+        break;
+      else if (middle == first + 1)
+        return pst_stage_refuse (self->stage, first, cause, cancellable, error);
+      else
+        end = middle;
+    }
+  return pst_pass_on (error, &failure);
+}
+
 static gboolean
 merge_rows (Merge *self, GCancellable *cancellable, GError **error)
 {
@@ -331,7 +362,7 @@ merge_rows (Merge *self, GCancellable *cancellable, GError **error)
   g_autoptr (GError) failure = NULL;
 
   if (!pst_table_load_can_undo (load))
-    return attempt (self, 0, self->stage->n_rows, cancellable, error);
+    return merge_for_good (self, cancellable, error);
   if (!pst_savepoint_set (load->database, cancellable, error))
     return FALSE;
   if (attempt (self, 0, self->stage->n_rows, cancellable, &failure))
