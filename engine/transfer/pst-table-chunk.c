@@ -135,8 +135,7 @@ blame (PstChunk *self, const PstSieve *sieve, GError *cause, GCancellable *cance
     }
   if (found != NULL && !pst_is_transient (found))
     return pst_pass_on (error, &found);
-  return pst_fail (error, PST_ERROR_VALUE,
-                   _("Table %s refused a row: %s"), load->table->name, cause->message);
+  return pst_fail (error, PST_ERROR_VALUE, "%s", cause->message);
 }
 
 /* Ends the statement that has flushed, or has met @failure, which it takes. */

@@ -71,9 +71,7 @@ is_always_updated (const PstTableLoad *load, const PstField *field)
 static gboolean
 has_key (const PstTableLoad *load)
 {
-  return load->route == PST_ROUTE_MERGE && load->key[0] != NULL &&
-         (load->mode == PST_MODE_UPSERT ||
-          (load->mode == PST_MODE_REPLACE && load->table->references->len > 0));
+  return load->route == PST_ROUTE_MERGE && load->mode != PST_MODE_APPEND && load->key[0] != NULL;
 }
 
 gboolean
@@ -397,10 +395,7 @@ pst_table_merge (PstStage *stage, GCancellable *cancellable, GError **error)
   if ((has_key (load) && !prepare_matching (&merge, cancellable, error)) ||
       (load->mode != PST_MODE_APPEND && !pst_table_sql_lock (load, cancellable, error)))
     return FALSE;
-  if (replaces &&
-      !(load->table->references->len > 0 ? pst_table_prune (load, &is_postponed, cancellable, error)
-                                         : pst_table_sql_run (load->database, cancellable, error,
-                                                              "DELETE FROM %s", load->table->sql_name)))
+  if (replaces && !pst_table_prune (load, &is_postponed, cancellable, error))
     return FALSE;
   if (has_key (load) &&
       (!choose_updated (&merge, cancellable, error) || !mark_found_rows (&merge, cancellable, error)))

@@ -91,8 +91,8 @@ check_children (const PstTableLoad *load, const PstReference *reference, const c
     }
   return pst_fail (
       error, PST_ERROR_VALUE,
-      _("Table %s cannot be replaced: %s refers to its row with %s, which the new rows lack; use --mode upsert to keep such rows"),
-         load->table->name, reference->sql_name, key->str);
+      _("%s refers to the row with %s, which the replace would take away; use --mode upsert to keep such rows"),
+         reference->sql_name, key->str);
 }
 
 /* Keeps others from giving the rows children after the check. */

@@ -44,6 +44,11 @@ check_mode (const PstTable *table, const PstTableOptions *options, GError **erro
     return pst_fail (error, PST_ERROR_EXISTS,
                      _("Table %s already exists; choose --mode append, --mode replace or --mode upsert"),
                         table->name);
+  if (table->is_view && options->mode == PST_MODE_REPLACE)
+    return pst_fail (
+        error, PST_ERROR_UNSUPPORTED,
+        _("%s is a view, and deleting through it could cascade to other tables; replace the table behind it, or choose --mode append or --mode upsert"),
+           table->name);
   if (options->mode == PST_MODE_UPSERT && options->key == NULL && !table->has_primary_key)
     return table->exists
         ? pst_fail (
