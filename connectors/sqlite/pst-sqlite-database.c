@@ -156,6 +156,18 @@ pst_sqlite_database_open_loader (PstDatabase *database, const char *sql_name, Ps
   return pst_sqlite_loader_new (get_connection (database, cancellable), sql_name, columns, error);
 }
 
+static gboolean
+pst_sqlite_database_check_deferred_keys (PstDatabase *database, GError **error)
+{
+  int is_broken = FALSE;
+  int unused;
+
+  sqlite3_db_status (PST_SQLITE_DATABASE (database)->connection->db, SQLITE_DBSTATUS_DEFERRED_FKS, &is_broken,
+                     &unused, FALSE);
+  return !is_broken ||
+         pst_fail (error, PST_ERROR_VALUE, _("A foreign key refers to a row that does not exist"));
+}
+
 static void
 pst_sqlite_database_finalize (GObject *object)
 {
@@ -183,6 +195,7 @@ pst_sqlite_database_class_init (PstSqliteDatabaseClass *klass)
   database_class->describe_table = pst_sqlite_database_describe_table;
   database_class->declare_columns = pst_sqlite_database_declare_columns;
   database_class->fit_column = pst_sqlite_database_fit_column;
+  database_class->check_deferred_keys = pst_sqlite_database_check_deferred_keys;
   database_class->open_loader = pst_sqlite_database_open_loader;
 }
 

@@ -118,6 +118,8 @@ struct _PstDatabaseClass
    * the table with that name in SQL, inside the caller's transaction. */
   PstLoader *(*open_loader) (PstDatabase *database, const char *sql_name, PstSchema *columns,
                              GCancellable *cancellable, GError **error);
+  /* Optional. Fails with PST_ERROR_VALUE if a deferred foreign key would fail a commit now. */
+  gboolean (*check_deferred_keys) (PstDatabase *database, GError **error);
   /* Optional. Moves the sequences of the loaded @columns past their values, and never back. */
   gboolean (*advance_sequences) (PstDatabase *database, const PstTable *table, const PstSchema *columns,
                                  GCancellable *cancellable, GError **error);
@@ -181,6 +183,14 @@ pst_database_declare_columns (PstDatabase *database, const PstSchema *wanted, co
                               GCancellable *cancellable, GError **error)
 {
   return PST_DATABASE_GET_CLASS (database)->declare_columns (database, wanted, key, cancellable, error);
+}
+
+static inline gboolean
+pst_database_check_deferred_keys (PstDatabase *database, GError **error)
+{
+  PstDatabaseClass *klass = PST_DATABASE_GET_CLASS (database);
+
+  return klass->check_deferred_keys == NULL || klass->check_deferred_keys (database, error);
 }
 
 static inline PstLoader *

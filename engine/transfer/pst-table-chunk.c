@@ -71,12 +71,18 @@ write_rows (PstChunk *self, guint64 first, guint64 end, GCancellable *cancellabl
 }
 
 static gboolean
+flush (PstChunk *self, GCancellable *cancellable, GError **error)
+{
+  return self->loader->flush (self->loader, cancellable, error) &&
+         pst_database_check_deferred_keys (self->database, error);
+}
+
+static gboolean
 attempt (gpointer data, guint64 first, guint64 end, GCancellable *cancellable, GError **error)
 {
   PstChunk *self = data;
 
-  return write_rows (self, first, end, cancellable, error) &&
-         self->loader->flush (self->loader, cancellable, error);
+  return write_rows (self, first, end, cancellable, error) && flush (self, cancellable, error);
 }
 
 static gboolean
@@ -179,7 +185,7 @@ pst_chunk_flush (PstChunk *self, GCancellable *cancellable, GError **error)
 
   if (self->n_settled == self->n_rows)
     return TRUE;
-  self->loader->flush (self->loader, cancellable, &failure);
+  flush (self, cancellable, &failure);
   return settle (self, failure, cancellable, error);
 }
 

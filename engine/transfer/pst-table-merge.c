@@ -267,7 +267,7 @@ attempt (gpointer data, guint64 first, guint64 end, GCancellable *cancellable, G
   /* A statement's own count of rows is not the stage's. */
   if (!is_done)
     pst_error_set_cell (error, PST_NOWHERE, PST_NOWHERE);
-  return is_done;
+  return is_done && pst_database_check_deferred_keys (database, error);
 }
 
 /* The savepoint moves on, so that the row's removal is not undone. */
