@@ -91,15 +91,16 @@ ask_about_transaction (PstTableLoad *load, const char *id, GCancellable *cancell
 static Outcome
 ask_about_rename (PstTableLoad *load, const char *unused, GCancellable *cancellable)
 {
-  g_autoptr (GError) error = NULL;
+  g_autoptr (PstTable) stage = NULL;
   g_autoptr (PstTable) table = NULL;
 
-  if (pst_table_sql_run (load->database, cancellable, &error, "DROP TABLE %s", load->stage))
+  if (pst_table_sql_run (load->database, cancellable, NULL, "DROP TABLE %s", load->stage))
     return OUTCOME_UNCHANGED;
-  if (!g_error_matches (error, PST_ERROR, PST_ERROR_NOT_FOUND))
-    return OUTCOME_UNKNOWN;
+  stage = pst_database_describe_table (load->database, load->stage, cancellable, NULL);
   table = pst_database_describe_table (load->database, load->table->sql_name, cancellable, NULL);
-  return table != NULL && table->exists ? OUTCOME_PUBLISHED : OUTCOME_UNKNOWN;
+  if (stage == NULL || stage->exists || table == NULL)
+    return OUTCOME_UNKNOWN;
+  return table->exists ? OUTCOME_PUBLISHED : OUTCOME_UNCHANGED;
 }
 
 /* @failure is the loss of a connection. @ask may be NULL. */

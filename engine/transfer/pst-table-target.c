@@ -60,8 +60,10 @@ check_mode (const PstTable *table, const PstTableOptions *options, GError **erro
   return table->is_transactional || options->allows_non_transactional ||
          pst_fail (
              error, PST_ERROR_UNSUPPORTED,
-             _("Table %s has no transactions, so readers would see a part of the rows, and a failure would leave it there; accept that with --allow non-transactional"),
-                table->name);
+             table->is_view
+             ? _("The tables behind the view %s may have no transactions, in which case a failure would leave a part of the rows; accept that with --allow non-transactional")
+             : _("Table %s has no transactions, so readers would see a part of the rows, and a failure would leave it there; accept that with --allow non-transactional"),
+                  table->name);
 }
 
 PstTableTarget *
