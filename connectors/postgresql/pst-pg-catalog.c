@@ -11,7 +11,7 @@
 #define SELECT_RELATION \
   "SELECT pg_catalog.format('%I.%I', n.nspname, c.relname), c.oid::pg_catalog.regclass, c.relkind, c.oid," \
   " pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(n.oid, 'USAGE')" \
-  " AND NOT pg_catalog.row_security_active(c.oid)"
+  " AND NOT pg_catalog.row_security_active(c.oid), pg_catalog.quote_ident(c.relname)"
 
 static PstPgRelation *
 relation_new (const PGresult *result, int row)
@@ -20,6 +20,7 @@ relation_new (const PGresult *result, int row)
 
   relation->name = g_strdup (PQgetvalue (result, row, 0));
   relation->label = g_utf8_make_valid (PQgetvalue (result, row, 1), -1);
+  relation->alias = g_strdup (PQgetvalue (result, row, 5));
   relation->kind = *PQgetvalue (result, row, 2);
   relation->oid = pst_pg_result_get_integer (result, row, 3);
   relation->is_readable = pst_pg_result_get_boolean (result, row, 4);
@@ -30,6 +31,7 @@ void
 pst_pg_relation_free (PstPgRelation *relation)
 {
   g_free (relation->name);
+  g_free (relation->alias);
   g_free (relation->label);
   g_free (relation);
 }
@@ -138,9 +140,9 @@ pst_pg_catalog_list_members (PstPgConnection *connection, const PstPgRelation *r
     {
       PstPgRelation *member = relation_new (result, row);
 
-      member->n_pages = pst_pg_result_get_integer (result, row, 5);
-      member->toast_bytes = pst_pg_result_get_integer (result, row, 6);
-      member->rows_per_page = MAX (g_ascii_strtod (PQgetvalue (result, row, 7), NULL), 0);
+      member->n_pages = pst_pg_result_get_integer (result, row, 6);
+      member->toast_bytes = pst_pg_result_get_integer (result, row, 7);
+      member->rows_per_page = MAX (g_ascii_strtod (PQgetvalue (result, row, 8), NULL), 0);
       g_ptr_array_add (members, member);
     }
   return members;

@@ -12,6 +12,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   char *name;           /* for SQL, with its schema */
+  char *alias;          /* for SQL, without it */
   char *label;          /* for people */
   char kind;            /* pg_class.relkind */
   gboolean is_readable; /* as a whole: ctid included, and no row hidden by a policy */

@@ -42,10 +42,11 @@ typedef struct
   guint32 cursors[TILE_ROWS];
   guint n_rows;
 
-  /* The outcome of its current column. */
+  /* Its current column. */
+  const PstField *field;
+  guint column;
   guint64 nulls;
-  guint faulty_row;
-  PstView faulty_value;
+  guint64 flaws;
 } Decoder;
 
 static const struct
@@ -221,6 +222,51 @@ decode_value (Decoder *decoder, PstPgWire wire, const PstPgScaling *scaling, Pst
   return FAULT_NONE;
 }
 
+static void
+add_decimal_flaw (Decoder *decoder, guint row, PstView value)
+{
+  g_autofree char *type = pst_type_to_string (decoder->field->type);
+  g_autofree char *shown = NULL;
+  g_autofree guint8 *text = NULL;
+  PstPgNumeric numeric;
+  gsize length;
+
+  pst_pg_numeric_open (&numeric, value.data, value.length);
+  text = g_malloc (pst_pg_numeric_get_max_length (&numeric));
+  length = pst_pg_numeric_print (&numeric, text);
+  shown = pst_quote_value (text, length);
+  pst_batch_add_flaw (decoder->batch, PST_FLAW_OTHER, row, decoder->column, text, length,
+                      _("%s does not fit %s; cast the column to text with --query"), shown, type);
+}
+
+/* @fault is about the value, not the stream. */
+G_GNUC_NO_INLINE static void
+add_flaw (Decoder *decoder, Fault fault, guint row_in_tile, PstView value)
+{
+  PstBatch *batch = decoder->batch;
+  guint row = batch->n_rows + row_in_tile;
+  g_autofree char *shown = fault == FAULT_TEXT ? pst_quote_value (value.data, value.length) : NULL;
+  const char *infinity = fault == FAULT_INTERVAL && load_64 (value.data) < 0 ? "-infinity" : "infinity";
+
+  decoder->flaws |= G_GUINT64_CONSTANT (1) << row_in_tile;
+  if (fault == FAULT_DECIMAL)
+    add_decimal_flaw (decoder, row, value);
+  else if (fault == FAULT_NULL)
+    pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, decoder->column, NULL, 0, "%s",
+                        _("The column is declared NOT NULL, yet holds NULL; read it with --query"));
+  else if (fault == FAULT_TIMESTAMP)
+    pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, decoder->column, NULL, 0, "%s",
+                        _("Timestamps end on 10 January 294247; cast the column to text with --query"));
+  else if (fault == FAULT_INTERVAL)
+    pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, decoder->column, infinity, strlen (infinity), "%s",
+                        _("An interval cannot be infinite; cast the column to text with --query"));
+  else
+    pst_batch_add_flaw (
+        batch, PST_FLAW_OTHER, row, decoder->column, value.data, value.length,
+        _("%s is not UTF-8; with --query, select textsend(COLUMN) for its bytes, or convert_from(convert(textsend(COLUMN), 'LATIN1', 'UTF8'), 'UTF8') with its real encoding"),
+           shown);
+}
+
 /* Decodes the field under each cursor, and moves the cursors on. */
 PST_INLINE Fault
 decode_fields (Decoder *decoder, PstPgWire wire, const PstPgScaling *shared_scaling, guint8 *restrict out)
@@ -257,12 +303,12 @@ decode_fields (Decoder *decoder, PstPgWire wire, const PstPgScaling *shared_scal
             memset (out, 0, width);
           continue;
         }
-      if (G_UNLIKELY (fault != FAULT_NONE))
-        {
-          decoder->faulty_row = row;
-          decoder->faulty_value = value;
-          return fault;
-        }
+      if (G_LIKELY (fault == FAULT_NONE))
+        continue;
+      if (fault == FAULT_MALFORMED)
+        return fault;
+      add_flaw (decoder, fault, row, value);
+      memset (out, 0, width);
     }
   decoder->nulls = nulls;
   decoder->batch->size_bytes += n_rows * width + text_bytes;
@@ -298,21 +344,19 @@ dispatch_fields (Decoder *decoder, PstPgWire wire, const PstPgScaling *scaling, 
 }
 
 /* The server checks text as it arrives, except in SQL_ASCII databases, which later get relabelled too. */
-static Fault
-check_fields (Decoder *decoder, const PstField *field, PstPgWire wire, const PstView *views)
+static void
+check_fields (Decoder *decoder, PstPgWire wire, PstView *views)
 {
-  if (!field->is_nullable && decoder->nulls != 0)
+  for (guint64 rest = decoder->field->is_nullable ? 0 : decoder->nulls; rest != 0; rest &= rest - 1)
+    add_flaw (decoder, FAULT_NULL, __builtin_ctzll (rest), pst_view_empty ());
+  if ((wire != PST_PG_WIRE_BYTES && wire != PST_PG_WIRE_JSONB) || decoder->field->type.id == PST_TYPE_BINARY)
+    return;
+  for (gsize row = 0;
+       (row += PST_KERNEL (pst_text_count_utf8) (views + row, decoder->n_rows - row)) < decoder->n_rows;)
     {
-      decoder->faulty_row = __builtin_ctzll (decoder->nulls);
-      return FAULT_NULL;
+      add_flaw (decoder, FAULT_TEXT, row, views[row]);
+      views[row] = pst_view_empty ();
     }
-  if ((wire != PST_PG_WIRE_BYTES && wire != PST_PG_WIRE_JSONB) || field->type.id == PST_TYPE_BINARY)
-    return FAULT_NONE;
-  decoder->faulty_row = PST_KERNEL (pst_text_count_utf8) (views, decoder->n_rows);
-  if (decoder->faulty_row == decoder->n_rows)
-    return FAULT_NONE;
-  decoder->faulty_value = views[decoder->faulty_row];
-  return FAULT_TEXT;
 }
 
 gboolean
@@ -320,51 +364,6 @@ pst_pg_fail_malformed (GError **error)
 {
   return pst_fail (error, PST_ERROR_MALFORMED,
                    _("The server's COPY data is not in PostgreSQL's binary format"));
-}
-
-static char *
-quote_numeric (PstView value)
-{
-  g_autofree guint8 *text = NULL;
-  PstPgNumeric numeric;
-
-  pst_pg_numeric_open (&numeric, value.data, value.length);
-  text = g_malloc (pst_pg_numeric_get_max_length (&numeric));
-  return pst_quote_value (text, pst_pg_numeric_print (&numeric, text));
-}
-
-static gboolean
-report_fault (Fault fault, const PstField *field, PstView value, GError **error)
-{
-  g_autofree char *type = pst_type_to_string (field->type);
-  g_autofree char *shown = NULL;
-
-  switch (fault)
-    {
-    case FAULT_NONE:
-    case FAULT_MALFORMED:
-      break;
-    case FAULT_NULL:
-      return pst_fail (error, PST_ERROR_VALUE,
-                       _("The column is declared NOT NULL, yet holds NULL; read it with --query"));
-    case FAULT_DECIMAL:
-      shown = quote_numeric (value);
-      return pst_fail (error, PST_ERROR_VALUE,
-                       _("%s does not fit %s; cast the column to text with --query"), shown, type);
-    case FAULT_TIMESTAMP:
-      return pst_fail (error, PST_ERROR_VALUE,
-                       _("Timestamps end on 10 January 294247; cast the column to text with --query"));
-    case FAULT_INTERVAL:
-      return pst_fail (error, PST_ERROR_VALUE,
-                       _("An interval cannot be infinite; cast the column to text with --query"));
-    case FAULT_TEXT:
-      shown = pst_quote_value (value.data, value.length);
-      return pst_fail (
-          error, PST_ERROR_VALUE,
-          _("%s is not UTF-8; with --query, select textsend(COLUMN) for its bytes, or convert_from(convert(textsend(COLUMN), 'LATIN1', 'UTF8'), 'UTF8') with its real encoding"),
-             shown);
-    }
-  return pst_pg_fail_malformed (error);
 }
 
 /* Decodes the tile that follows the batch's rows so far. */
@@ -392,16 +391,14 @@ decode_tile (Decoder *decoder, const PstSchema *schema, const PstPgColumn *colum
       PstPgWire wire = columns[i].wire;
       gpointer out =
           (guint8 *) column->values + batch->n_rows * pst_storage_get_width (layouts[wire].storage);
-      Fault fault = dispatch_fields (decoder, wire, &scalings[i], out);
 
-      if (fault == FAULT_NONE)
-        fault = check_fields (decoder, &schema->fields[i], wire, out);
-      if (fault != FAULT_NONE)
-        {
-          report_fault (fault, &schema->fields[i], decoder->faulty_value, error);
-          pst_error_set_cell (error, batch->n_rows + decoder->faulty_row, i);
-          return FALSE;
-        }
+      decoder->field = &schema->fields[i];
+      decoder->column = i;
+      decoder->flaws = 0;
+      if (dispatch_fields (decoder, wire, &scalings[i], out) != FAULT_NONE)
+        return pst_pg_fail_malformed (error);
+      check_fields (decoder, wire, out);
+      decoder->nulls |= decoder->flaws;
       if (decoder->nulls != 0 && column->validity == NULL)
         column->validity = pst_batch_alloc_validity (batch, rows->n_rows);
       if (decoder->nulls != 0)

@@ -92,14 +92,15 @@ pst_pg_plan_new_whole (const char *from)
 }
 
 PstPgPlan *
-pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, gboolean has_ranges)
+pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, const char *filter, gboolean has_ranges)
 {
   g_autofree char *oids = pst_pg_members_format_oids (members);
+  g_autofree char *whole = g_strconcat (root->name, " ", filter, NULL);
   gboolean are_readable = TRUE;
   PstPgPlan *plan;
 
   if (members->len == 0)
-    return pst_pg_plan_new_whole (root->name);
+    return pst_pg_plan_new_whole (whole);
 
   plan = g_new0 (PstPgPlan, 1);
   plan->n_members = members->len;
@@ -116,15 +117,15 @@ pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, gboolean h
       {
         const PstPgRelation *member = members->pdata[i];
 
-        add_scan (plan, g_strdup_printf ("ONLY %s scanned WHERE true", member->name),
+        add_scan (plan, g_strdup_printf ("ONLY %s %s", member->name, filter),
                   has_ranges && member->kind != 'f', &plan->members[i], 1);
       }
   /* A partition that is attached later would show up in some of the ranges. */
   else if (has_ranges && root->is_readable && !pst_pg_members_include_foreign (members))
-    add_scan (plan, g_strdup_printf ("%s scanned WHERE tableoid = ANY ('%s')", root->name, oids), TRUE,
-              plan->members, plan->n_members);
+    add_scan (plan, g_strdup_printf ("%s AND tableoid = ANY ('%s')", whole, oids), TRUE, plan->members,
+              plan->n_members);
   else
-    add_scan (plan, g_strdup (root->name), FALSE, plan->members, plan->n_members);
+    add_scan (plan, g_strdup (whole), FALSE, plan->members, plan->n_members);
   return plan;
 }
 
@@ -181,8 +182,8 @@ pst_pg_plan_format_sample (const PstPgPlan *plan, guint *n_pages)
         *n_pages += page < largest->members[j].relation->n_pages;
     }
   g_string_append_printf (sql,
-                          ") page (low, high), LATERAL (SELECT * FROM %s"
-                          " AND ctid >= page.low AND ctid < page.high OFFSET 0) sampled) sample",
+                          ") penstock_page (penstock_low, penstock_high), LATERAL (SELECT * FROM %s"
+                          " AND ctid >= penstock_low AND ctid < penstock_high OFFSET 0) sampled) sample",
                           largest->from);
   return g_string_free (sql, FALSE);
 }

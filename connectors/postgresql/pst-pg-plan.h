@@ -18,9 +18,10 @@ typedef struct _PstPgPlan PstPgPlan;
 /* Reads @from, a view or a query, in one piece. */
 PstPgPlan *pst_pg_plan_new_whole (const char *from);
 
-/* Reads @root through its @members, which outlive the plan. @has_ranges tells that the server can scan by
- * ctid. */
-PstPgPlan *pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, gboolean has_ranges);
+/* Reads @root through its @members, which outlive the plan. @filter is an alias for the table and a WHERE
+ * clause that can be continued with AND. @has_ranges tells that the server can scan by ctid. */
+PstPgPlan *pst_pg_plan_new (const PstPgRelation *root, const GPtrArray *members, const char *filter,
+                            gboolean has_ranges);
 void pst_pg_plan_free (PstPgPlan *plan);
 
 /* Whether there can be more than one part, and whether all of them are read by ctid. */

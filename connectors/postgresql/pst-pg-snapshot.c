@@ -9,11 +9,16 @@
  * queue behind a TRUNCATE that waits for the leader, and the server cannot see
  * that the leader in turn waits for them.
  *
+ * A snapshot can be imported only while its exporter lives. So each connection
+ * exports it again, and a lost one can be replaced as long as any other is left.
+ *
  * Nothing outlasts the transaction, so that a pooler can stand in between. */
 
 #include "config.h"
 
 #include "connectors/postgresql/pst-pg-snapshot.h"
+
+#include "connectors/postgresql/pst-pg-session.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -24,13 +29,9 @@
 
 #define BEGIN "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 
-/* The server's timeouts would count the time spent waiting for a slow target.
- * The styles matter to values that travel as the server's text. */
-#define COMMON_SETTINGS \
-  "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;" \
-  "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL synchronize_seqscans = off;" \
-  "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;" \
-  "SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;"
+/* After a restart, an old name could stand for somebody else's snapshot. So it comes with what it shows. */
+#define EXPORT \
+  "SELECT pg_catalog.quote_literal(pg_catalog.pg_export_snapshot()), pg_catalog.txid_current_snapshot()"
 
 /* pg_class is read as of the snapshot, while the function answers for now. */
 #define FIND_SWAPPED \
@@ -43,18 +44,15 @@ struct _PstPgSnapshot
   PstPgAddress *address;
   GString *settings;
   char *explain;
-  char *join; /* the statements that bring in another connection; NULL unless shared */
-  guint n_connections;
+  char *last_steps; /* of every connection's set-up */
+  PstPgSharing sharing;
+  char *contents;
   GAsyncQueue *idle;
+
+  GMutex mutex; /* guards what follows, and lets one join at a time */
+  GQueue names; /* of the exports that may be alive, as SQL */
+  guint n_connections;
 };
-
-static gboolean
-execute (PstPgConnection *connection, const char *sql, GCancellable *cancellable, GError **error)
-{
-  g_autoptr (PGresult) result = pst_pg_connection_run (connection, sql, cancellable, error);
-
-  return result != NULL;
-}
 
 /* A pooler can reuse a connection only if its transaction was ended. */
 static void
@@ -64,7 +62,7 @@ leave (gpointer data)
 
   connection->deadline_us = g_get_monotonic_time () + LEAVE_TIMEOUT_US;
   if (PQtransactionStatus (connection->pq) == PQTRANS_INTRANS)
-    execute (connection, "ROLLBACK", NULL, NULL);
+    pst_pg_connection_do (connection, "ROLLBACK", NULL, NULL);
 }
 
 static gboolean
@@ -78,13 +76,13 @@ begin_leader (PstPgSnapshot *snapshot, PstPgConnection *leader, const char *lock
       g_autoptr (PGresult) plan = NULL;
       g_autoptr (PGresult) swapped = NULL;
 
-      if (!execute (leader, begin, cancellable, error) ||
+      if (!pst_pg_connection_do (leader, begin, cancellable, error) ||
           !(plan = pst_pg_connection_query (leader, snapshot->explain, NULL, cancellable, error)) ||
           !(swapped = pst_pg_connection_run (leader, FIND_SWAPPED, cancellable, error)))
         return FALSE;
       if (PQntuples (swapped) == 0)
         return TRUE;
-      if (!execute (leader, "ROLLBACK", cancellable, error))
+      if (!pst_pg_connection_do (leader, "ROLLBACK", cancellable, error))
         return FALSE;
     }
   return pst_fail (error, PST_ERROR_CHANGED,
@@ -102,13 +100,14 @@ pst_pg_snapshot_new (PstPgAddress *address, PstPgConnection *leader, const char 
   snapshot->explain = g_strdup_printf ("EXPLAIN (COSTS off) %s", select);
   snapshot->idle = g_async_queue_new_full (leave);
   snapshot->n_connections = 1;
+  g_mutex_init (&snapshot->mutex);
+  leader->is_source = TRUE;
   g_async_queue_push (snapshot->idle, leader);
 
-  snapshot->settings = g_string_new (COMMON_SETTINGS);
-  if (PQserverVersion (leader->pq) >= 170000)
-    g_string_append (snapshot->settings, "SET LOCAL transaction_timeout = 0;");
+  snapshot->settings = g_string_new ("SET LOCAL synchronize_seqscans = off;");
+  pst_pg_session_append_settings (leader, snapshot->settings);
   /* The server would refuse stray bytes too, but without saying where they are. */
-  if (g_strcmp0 (PQparameterStatus (leader->pq, "server_encoding"), "SQL_ASCII") == 0)
+  if (pst_pg_connection_is_sql_ascii (leader))
     g_string_append (snapshot->settings, "SET LOCAL client_encoding = SQL_ASCII;");
   g_string_append (snapshot->settings, settings);
 
@@ -122,57 +121,105 @@ pst_pg_snapshot_free (PstPgSnapshot *snapshot)
   pst_pg_address_unref (snapshot->address);
   g_string_free (snapshot->settings, TRUE);
   g_free (snapshot->explain);
-  g_free (snapshot->join);
+  g_free (snapshot->last_steps);
+  g_free (snapshot->contents);
+  g_queue_clear_full (&snapshot->names, g_free);
+  g_mutex_clear (&snapshot->mutex);
   g_free (snapshot);
+}
+
+static gboolean
+fail_gone (GError **error)
+{
+  return pst_fail (error, PST_ERROR_TRANSIENT,
+                   _("The connection to PostgreSQL was lost, and with it the snapshot that was being read"));
+}
+
+static gboolean
+finish_set_up (PstPgSnapshot *snapshot, PstPgConnection *connection, GCancellable *cancellable,
+               GError **error)
+{
+  g_autoptr (PGresult) exported = NULL;
+
+  if (snapshot->sharing == PST_PG_SHARING_EXPORTED)
+    {
+      exported = pst_pg_connection_run (connection, EXPORT, cancellable, error);
+      if (exported == NULL)
+        return FALSE;
+      if (snapshot->contents == NULL)
+        snapshot->contents = g_strdup (PQgetvalue (exported, 0, 1));
+      if (!g_str_equal (snapshot->contents, PQgetvalue (exported, 0, 1)))
+        return fail_gone (error);
+      g_queue_push_tail (&snapshot->names, g_strdup (PQgetvalue (exported, 0, 0)));
+    }
+  return pst_pg_connection_do (connection, snapshot->last_steps, cancellable, error);
 }
 
 /* Going back to the savepoint lets a transaction outlive an interrupted reader. */
 gboolean
-pst_pg_snapshot_seal (PstPgSnapshot *snapshot, const char *settings, gboolean is_shared,
+pst_pg_snapshot_seal (PstPgSnapshot *snapshot, const char *settings, PstPgSharing sharing,
                       GCancellable *cancellable, GError **error)
 {
   PstPgConnection *leader = g_async_queue_pop (snapshot->idle);
-  g_autofree char *finish = g_strconcat (settings, "SAVEPOINT reading", NULL);
-  g_autoptr (PGresult) exported = NULL;
 
   g_async_queue_push (snapshot->idle, leader);
-  if (is_shared)
-    {
-      exported = pst_pg_connection_run (
-          leader, "SELECT pg_catalog.quote_literal(pg_catalog.pg_export_snapshot())", cancellable, error);
-      if (exported == NULL)
-        return FALSE;
-      snapshot->join = g_strdup_printf (
-          BEGIN
-          "SET TRANSACTION SNAPSHOT %s; %s SET LOCAL lock_timeout = '250ms'; %s; SET LOCAL lock_timeout = 0; %s",
-          PQgetvalue (exported, 0, 0), snapshot->settings->str, snapshot->explain, finish);
-    }
-  return execute (leader, finish, cancellable, error);
+  snapshot->sharing = sharing;
+  snapshot->last_steps = g_strconcat (settings, "SAVEPOINT reading", NULL);
+  return finish_set_up (snapshot, leader, cancellable, error);
 }
 
+/* Forgets each name that the server no longer knows. */
+static gboolean
+import (PstPgSnapshot *snapshot, PstPgConnection *connection, GCancellable *cancellable, GError **error)
+{
+  if (snapshot->sharing == PST_PG_SHARING_TRUSTED)
+    return pst_pg_connection_do (connection, BEGIN, cancellable, error);
+  while (snapshot->names.length > 0)
+    {
+      g_autofree char *sql =
+          g_strconcat (BEGIN "SET TRANSACTION SNAPSHOT ", g_queue_peek_head (&snapshot->names), NULL);
+
+      if (pst_pg_connection_do (connection, sql, cancellable, error))
+        return TRUE;
+      if (PQtransactionStatus (connection->pq) != PQTRANS_INERROR)
+        return FALSE;
+      g_clear_error (error);
+      g_free (g_queue_pop_head (&snapshot->names));
+      if (!pst_pg_connection_do (connection, "ROLLBACK", cancellable, error))
+        return FALSE;
+    }
+  return pst_fail (error, PST_ERROR_TRANSIENT, _("The snapshot is gone from the server that answers now"));
+}
+
+/* The mutex is held. */
 static PstPgConnection *
 join (PstPgSnapshot *snapshot, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (PstPgConnection) connection = NULL;
+  g_autoptr (PstPgConnection) connection = pst_pg_connection_open (snapshot->address, cancellable, error);
+  g_autofree char *lock =
+      g_strdup_printf ("%s SET LOCAL lock_timeout = '250ms'; %s; SET LOCAL lock_timeout = 0",
+                       snapshot->settings->str, snapshot->explain);
 
-  g_assert (snapshot->join != NULL);
-  connection = pst_pg_connection_open (snapshot->address, cancellable, error);
   if (connection == NULL)
     return NULL;
+  connection->is_source = TRUE;
   connection->deadline_us = g_get_monotonic_time () + JOIN_TIMEOUT_US;
-  if (!execute (connection, snapshot->join, cancellable, error))
+  if (!import (snapshot, connection, cancellable, error) ||
+      !pst_pg_connection_do (connection, lock, cancellable, error) ||
+      !finish_set_up (snapshot, connection, cancellable, error))
     return NULL;
   connection->deadline_us = 0;
-  g_atomic_int_inc (&snapshot->n_connections);
+  snapshot->n_connections++;
   return g_steal_pointer (&connection);
 }
 
 guint
 pst_pg_snapshot_grow (PstPgSnapshot *snapshot, guint n_wanted, GCancellable *cancellable)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
   g_autoptr (GError) refusal = NULL;
 
-  while (snapshot->join != NULL && snapshot->n_connections < n_wanted && refusal == NULL)
+  while (snapshot->sharing != PST_PG_SHARING_NONE && snapshot->n_connections < n_wanted && refusal == NULL)
     {
       PstPgConnection *connection = join (snapshot, cancellable, &refusal);
 
@@ -182,22 +229,53 @@ pst_pg_snapshot_grow (PstPgSnapshot *snapshot, guint n_wanted, GCancellable *can
         g_message (_("Reading with %u of %u connections. %s"), snapshot->n_connections, n_wanted,
                       refusal->message);
     }
-  return snapshot->n_connections;
+  return CLAMP (snapshot->n_connections, 1, MAX (n_wanted, 1));
+}
+
+static gboolean
+make_ready (PstPgConnection *connection, GCancellable *cancellable)
+{
+  return PQtransactionStatus (connection->pq) == PQTRANS_INTRANS ||
+         (pst_pg_connection_drain (connection, cancellable, NULL) &&
+          pst_pg_connection_do (connection, "ROLLBACK TO reading", cancellable, NULL));
+}
+
+/* Whatever keeps a new connection out, starting again may get past it. */
+static PstPgConnection *
+replace_lost (PstPgSnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
+  g_autoptr (GError) failure = NULL;
+  PstPgConnection *connection = NULL;
+
+  if (snapshot->sharing == PST_PG_SHARING_NONE || snapshot->n_connections == 0)
+    fail_gone (error);
+  else if ((connection = join (snapshot, cancellable, &failure)) == NULL &&
+           !g_cancellable_set_error_if_cancelled (cancellable, error))
+    g_set_error (error, PST_ERROR, PST_ERROR_TRANSIENT,
+                 _("The connection to PostgreSQL was lost, and cannot be replaced. %s"), failure->message);
+  return connection;
 }
 
 PstPgConnection *
 pst_pg_snapshot_acquire (PstPgSnapshot *snapshot, GCancellable *cancellable, GError **error)
 {
-  PstPgConnection *connection = g_async_queue_try_pop (snapshot->idle);
+  PstPgConnection *connection;
 
-  if (connection == NULL)
-    return join (snapshot, cancellable, error);
-  if (PQtransactionStatus (connection->pq) == PQTRANS_INTRANS ||
-      (pst_pg_connection_drain (connection, cancellable, error) &&
-       execute (connection, "ROLLBACK TO reading", cancellable, error)))
-    return connection;
-  pst_pg_snapshot_release (snapshot, connection);
-  return NULL;
+  while ((connection = g_async_queue_try_pop (snapshot->idle)) != NULL &&
+         !make_ready (connection, cancellable))
+    {
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        {
+          pst_pg_snapshot_release (snapshot, connection);
+          return NULL;
+        }
+      pst_pg_connection_close (connection);
+      g_mutex_lock (&snapshot->mutex);
+      snapshot->n_connections--;
+      g_mutex_unlock (&snapshot->mutex);
+    }
+  return connection != NULL ? connection : replace_lost (snapshot, cancellable, error);
 }
 
 void

@@ -4,6 +4,13 @@
 
 G_BEGIN_DECLS
 
+typedef enum
+{
+  PST_PG_SHARING_NONE, /* there is only one connection */
+  PST_PG_SHARING_EXPORTED,
+  PST_PG_SHARING_TRUSTED, /* each has its own snapshot, since nobody is writing */
+} PstPgSharing;
+
 /* Read-only transactions that all see the same rows. One thread sets it up;
  * after pst_pg_snapshot_seal(), any may acquire and release connections. */
 typedef struct _PstPgSnapshot PstPgSnapshot;
@@ -16,13 +23,15 @@ PstPgSnapshot *pst_pg_snapshot_new (PstPgAddress *address, PstPgConnection *lead
                                     GError **error);
 void pst_pg_snapshot_free (PstPgSnapshot *snapshot);
 
-/* Ends the set-up by applying more @settings to every connection. Only a shared snapshot can have several. */
-gboolean pst_pg_snapshot_seal (PstPgSnapshot *snapshot, const char *settings, gboolean is_shared,
+/* Ends the set-up by applying more @settings to every connection.  */
+gboolean pst_pg_snapshot_seal (PstPgSnapshot *snapshot, const char *settings, PstPgSharing sharing,
                                GCancellable *cancellable, GError **error);
 
 /* Connects until there are @n_wanted or the server refuses, and returns how many there are. */
 guint pst_pg_snapshot_grow (PstPgSnapshot *snapshot, guint n_wanted, GCancellable *cancellable);
 
+/* Replaces a connection that was lost. Fails with PST_ERROR_TRANSIENT if none is left to hold the snapshot.
+ */
 PstPgConnection *pst_pg_snapshot_acquire (PstPgSnapshot *snapshot, GCancellable *cancellable, GError **error);
 
 /* Stops the connection's statement if that is still running. */

@@ -9,6 +9,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#define USUAL_MAX_READERS 8
 /* Reading less takes no longer than connecting. */
 #define MIN_BYTES_PER_CONNECTION PST_MIB
 /* libpq holds a whole row outside the memory budget, so larger ones get fewer connections. */
@@ -21,8 +22,9 @@ struct _PstPgSource
   PstSourceInfo info;
   char *label;
   PstPgSnapshot *snapshot;
-  GPtrArray *members; /* PstPgRelations */
-  GArray *columns;    /* PstPgColumns */
+  GPtrArray *members;    /* PstPgRelations */
+  GArray *columns;       /* PstPgColumns */
+  GPtrArray *references; /* to them, in SQL */
   GString *select_list;
   PstPgPlan *plan;
 };
@@ -81,6 +83,7 @@ pst_pg_source_finalize (GObject *object)
   g_clear_pointer (&self->plan, pst_pg_plan_free);
   g_clear_pointer (&self->members, g_ptr_array_unref);
   g_array_unref (self->columns);
+  g_ptr_array_unref (self->references);
   g_string_free (self->select_list, TRUE);
   pst_schema_unref (self->info.schema);
   g_free (self->label);
@@ -104,82 +107,112 @@ static void
 pst_pg_source_init (PstPgSource *self)
 {
   self->info = (PstSourceInfo){
-    .schema = pst_schema_new (), .max_readers = 1, .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE
-  };
+    .schema = pst_schema_new (),
+    .max_readers = 1,
+    .usual_max_readers = USUAL_MAX_READERS,
+    .consistency =
+        _("every reader sees the same snapshot"), .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE,
+    };
+  self->references = g_ptr_array_new_with_free_func (g_free);
   self->info.schema->engine = "postgresql";
   self->columns = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));
   self->select_list = g_string_new (NULL);
 }
 
 /* A query's columns go by number, because their names need not differ. */
-static char *
-refer_to_column (const PstPgSource *self, guint index, gboolean is_query)
+static void
+add_column (PstPgSource *self, const PstField *field, const PstPgColumn *column, guint index,
+            gboolean is_query)
 {
-  GString *reference = g_string_new (NULL);
+  char *reference = is_query ? g_strdup_printf ("c%u", index)
+                             : pst_dialect_quote_name (pst_dialect_find ("postgresql"), field->name);
 
-  if (is_query)
-    g_string_printf (reference, "c%u", index);
-  else
-    pst_sql_append_identifier (reference, self->info.schema->fields[index].name);
-  return g_string_free (reference, FALSE);
+  pst_pg_column_append_fetch (column, reference,
+                              g_string_append (self->select_list, self->columns->len > 0 ? ", " : ""));
+  pst_schema_add_copy (self->info.schema, field);
+  g_array_append_vals (self->columns, column, 1);
+  g_ptr_array_add (self->references, reference);
 }
 
-static gboolean
+/* Takes the selected ones of @select's columns. Returns how many it has in all, or 0. */
+static guint
 describe_columns (PstPgSource *self, PstPgConnection *leader, const char *select,
                   const PstSelection *selection, PstPgServerFacts *facts, GCancellable *cancellable,
                   GError **error)
 {
+  const char *const *names = selection->columns;
+  g_autoptr (GArray) columns = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));
+  g_autoptr (PstSchema) all = pst_schema_new ();
   PstPgTypeOptions options = {
     .keeps_numeric_text = selection->target_is_text || g_strcmp0 (selection->target_engine, "postgresql") == 0
   };
 
   if (!pst_pg_catalog_get_facts (leader, facts, cancellable, error))
-    return FALSE;
+    return 0;
   options.money_scale = facts->money_scale;
-  if (!pst_pg_catalog_describe (leader, select, self->members, &options, self->info.schema, self->columns,
-                                cancellable, error))
-    return FALSE;
-  for (guint i = 0; i < self->columns->len; i++)
+  if (!pst_pg_catalog_describe (leader, select, self->members, &options, all, columns, cancellable, error))
+    return 0;
+  for (guint i = 0; names != NULL ? names[i] != NULL : i < all->n_fields; i++)
     {
-      g_autofree char *reference = refer_to_column (self, i, selection->query != NULL);
+      guint index = i;
 
-      g_string_append (self->select_list, i > 0 ? ", " : "");
-      pst_pg_column_append_fetch (&g_array_index (self->columns, PstPgColumn, i), reference,
-                                  self->select_list);
+      if (names != NULL && !pst_sql_find_column (all, names[i], &index, error))
+        return 0;
+      add_column (self, &all->fields[index], &g_array_index (columns, PstPgColumn, index), index,
+                  selection->query != NULL);
     }
-  return TRUE;
+  return all->n_fields;
+}
+
+/* Closes @leader if it fails. */
+static char *
+enclose (PstPgConnection *leader, const char *sql, const char *option, GError **error)
+{
+  gboolean has_escapes =
+      g_strcmp0 (PQparameterStatus (leader->pq, "standard_conforming_strings"), "off") == 0;
+  char *enclosed = pst_pg_query_enclose (sql, has_escapes, error);
+
+  if (enclosed != NULL)
+    return enclosed;
+  if (option != NULL)
+    g_prefix_error (error, "%s: ", option);
+  pst_pg_connection_close (leader);
+  return NULL;
+}
+
+/* Closes @leader if it fails. */
+static char *
+format_query (PstPgConnection *leader, const PstSelection *selection, GError **error)
+{
+  g_autofree char *query = enclose (leader, selection->query, NULL, error);
+  g_autofree char *condition = NULL;
+
+  if (query == NULL || selection->where == NULL)
+    return g_steal_pointer (&query);
+  condition = enclose (leader, selection->where, "--where", error);
+  return condition != NULL ? g_strdup_printf ("(SELECT * FROM %s query WHERE %s)", query, condition) : NULL;
 }
 
 static gboolean
 open_query (PstPgSource *self, PstPgAddress *address, PstPgConnection *leader, const PstSelection *selection,
             GCancellable *cancellable, GError **error)
 {
-  gboolean has_escapes =
-      g_strcmp0 (PQparameterStatus (leader->pq, "standard_conforming_strings"), "off") == 0;
-  g_autofree char *enclosed = pst_pg_query_enclose (selection->query, has_escapes, error);
-  g_autoptr (GString) from = g_string_new (enclosed);
+  g_autofree char *query = format_query (leader, selection, error);
+  g_autoptr (GString) from = g_string_new (query);
   PstPgServerFacts facts;
+  guint n_columns;
 
-  if (enclosed == NULL)
-    {
-      pst_pg_connection_close (leader);
-      return FALSE;
-    }
   self->label = g_strdup (_("the query"));
   self->members = g_ptr_array_new ();
-  self->snapshot = pst_pg_snapshot_new (address, leader, "", "", enclosed, cancellable, error);
-  if (self->snapshot == NULL ||
-      !describe_columns (self, leader, enclosed, selection, &facts, cancellable, error))
+  if (query == NULL ||
+      !(self->snapshot = pst_pg_snapshot_new (address, leader, "", "", query, cancellable, error)) ||
+      (n_columns = describe_columns (self, leader, query, selection, &facts, cancellable, error)) == 0)
     return FALSE;
 
-  for (guint i = 0; i < self->columns->len; i++)
-    {
-      g_autofree char *reference = refer_to_column (self, i, TRUE);
-
-      g_string_append_printf (from, "%s%s", i == 0 ? " query (" : ", ", reference);
-    }
+  for (guint i = 0; i < n_columns; i++)
+    g_string_append_printf (from, "%sc%u", i == 0 ? " query (" : ", ", i);
   self->plan = pst_pg_plan_new_whole (g_string_append_c (from, ')')->str);
-  return pst_pg_snapshot_seal (self->snapshot, "", FALSE, cancellable, error);
+  return pst_pg_snapshot_seal (self->snapshot, "", PST_PG_SHARING_NONE, cancellable, error);
 }
 
 /* Statistics may be missing or old, and do not show how large TOASTed values are. */
@@ -197,13 +230,13 @@ estimate_sizes (PstPgSource *self, PstPgConnection *leader, guint page_bytes, GC
   for (guint i = 0; i < self->columns->len; i++)
     {
       PstStorage storage = pst_type_get_storage (self->info.schema->fields[i].type);
-      g_autofree char *reference = refer_to_column (self, i, FALSE);
 
       slot_bytes += pst_storage_get_width (storage);
       if (storage != PST_STORAGE_VIEW)
         continue;
       g_string_append (sql, " + COALESCE(");
-      pst_pg_column_append_size (&g_array_index (self->columns, PstPgColumn, i), reference, sql);
+      pst_pg_column_append_size (&g_array_index (self->columns, PstPgColumn, i), self->references->pdata[i],
+                                 sql);
       g_string_append (sql, ", 0)");
     }
   if (n_pages > 0)
@@ -225,16 +258,35 @@ estimate_sizes (PstPgSource *self, PstPgConnection *leader, guint page_bytes, GC
   return TRUE;
 }
 
-/* In a view, a query or a foreign table, the zone and currency can change which
- * values there are, and the planner should have its way. For stored rows they
- * change only the spelling, and anything but a plain scan is a waste. */
-static char *
-choose_settings (const PstPgSource *self, int server_version, const PstPgServerFacts *facts)
+/* Sets *@is_plain if the server would just go through the rows and test each. With an
+ * index or a subquery, each range would do the work again that one reader does once. */
+static gboolean
+check_plan (PstPgConnection *leader, const char *select, gboolean *is_plain, GCancellable *cancellable,
+            GError **error)
 {
-  if (self->members->len == 0 || pst_pg_members_include_foreign (self->members))
+  g_autofree char *explain = g_strconcat ("EXPLAIN (COSTS off) ", select, NULL);
+  g_autoptr (PGresult) plan = pst_pg_connection_query (leader, explain, NULL, cancellable, error);
+
+  for (int row = 0; row < PQntuples (plan); row++)
+    *is_plain &=
+        g_regex_match_simple ("^[ >-]*((Parallel )?(Seq Scan|Append)|Gather|Workers Planned:|Filter:)",
+                              PQgetvalue (plan, row, 0), G_REGEX_RAW, 0);
+  return plan != NULL;
+}
+
+/* In a view, a foreign table or a condition, the zone and currency can change which
+ * values there are. For stored rows they change only the spelling. And where those
+ * are just @scanned, any cleverer plan is a waste, and could change their order. */
+static char *
+choose_settings (const PstPgSource *self, int server_version, const PstPgServerFacts *facts,
+                 gboolean is_scanned, gboolean is_filtered)
+{
+  if (!is_scanned)
     return g_strdup ("");
-  return g_strconcat ("SET LOCAL TimeZone = 'UTC'; SET LOCAL max_parallel_workers_per_gather = 0;",
-                      facts->money_scale == 2 ? "SET LOCAL lc_monetary = 'C';" : "",
+  return g_strconcat ("SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off;"
+                      "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off;",
+                      is_filtered ? "" : "SET LOCAL TimeZone = 'UTC';",
+                      !is_filtered && facts->money_scale == 2 ? "SET LOCAL lc_monetary = 'C';" : "",
                       server_version >= 110000 ? "SET LOCAL jit = off;" : "",
                       pst_pg_plan_uses_ranges (self->plan) ? "SET LOCAL enable_seqscan = off;" : "", NULL);
 }
@@ -249,31 +301,73 @@ format_lock (const PstPgRelation *relation, int server_version)
                           relation->name);
 }
 
+static PstPgSharing
+choose_sharing (PstPgSource *self, const PstSelection *selection, const PstPgServerFacts *facts)
+{
+  if (pst_pg_members_include_foreign (self->members))
+    self->info.consistency = _("a foreign table is only as consistent as its own server keeps it");
+  if (!pst_pg_plan_is_divisible (self->plan) || !(facts->can_export_snapshot || selection->is_quiet))
+    return PST_PG_SHARING_NONE;
+  self->info.max_readers = 0;
+  if (facts->can_export_snapshot)
+    return PST_PG_SHARING_EXPORTED;
+  self->info.consistency = _("each reader has its own snapshot, on the word that nobody is writing");
+  return PST_PG_SHARING_TRUSTED;
+}
+
+/* @filtered selects the rows, and @filter is as the plan takes it. */
+static gboolean
+plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *selection,
+               const PstPgRelation *relation, const char *filtered, const char *filter,
+               GCancellable *cancellable, GError **error)
+{
+  int version = PQserverVersion (leader->pq);
+  g_autofree char *select = g_strconcat ("SELECT * FROM ", relation->name, NULL);
+  g_autofree char *whole = g_strconcat (relation->name, " ", filter, NULL);
+  g_autofree char *settings = NULL;
+  gboolean is_plain = TRUE;
+  gboolean is_scanned;
+  PstPgServerFacts facts;
+
+  if (!(self->members = pst_pg_catalog_list_members (leader, relation, cancellable, error)) ||
+      describe_columns (self, leader, select, selection, &facts, cancellable, error) == 0 ||
+      (selection->where != NULL && !check_plan (leader, filtered, &is_plain, cancellable, error)))
+    return FALSE;
+
+  /* Older servers would scan the whole table for each range. */
+  self->plan = is_plain ? pst_pg_plan_new (relation, self->members, filter, version >= 140000)
+                        : pst_pg_plan_new_whole (whole);
+  is_scanned = is_plain && self->members->len > 0 && !pst_pg_members_include_foreign (self->members);
+  /* A condition may ask for the time, or for a random number. */
+  self->info.is_repeatable = is_scanned && selection->where == NULL;
+  settings = choose_settings (self, version, &facts, is_scanned, selection->where != NULL);
+  return pst_pg_snapshot_seal (self->snapshot, settings, choose_sharing (self, selection, &facts),
+                               cancellable, error) &&
+         estimate_sizes (self, leader, facts.page_bytes, cancellable, error);
+}
+
 static gboolean
 open_relation (PstPgSource *self, PstPgAddress *address, PstPgConnection *leader,
                const PstSelection *selection, const PstPgRelation *relation, GCancellable *cancellable,
                GError **error)
 {
-  int version = PQserverVersion (leader->pq);
-  g_autofree char *select = g_strconcat ("SELECT * FROM ", relation->name, NULL);
-  g_autofree char *lock = format_lock (relation, version);
-  g_autofree char *settings = NULL;
-  PstPgServerFacts facts;
+  g_autofree char *lock = format_lock (relation, PQserverVersion (leader->pq));
+  g_autofree char *condition =
+      enclose (leader, selection->where != NULL ? selection->where : "true", "--where", error);
+  g_autofree char *filter = g_strconcat (relation->alias, " WHERE ", condition, NULL);
+  /* The role may have rights on just the chosen columns. */
+  g_autofree char *filtered =
+      g_strconcat (selection->columns != NULL && !relation->is_readable ? "SELECT FROM " : "SELECT * FROM ",
+                   relation->name, " ", filter, NULL);
 
-  /* Without row security, a policy that would hide rows raises an error instead. */
   self->label = g_strdup (relation->label);
-  if (!(self->snapshot = pst_pg_snapshot_new (address, leader, "SET LOCAL row_security = off;", lock, select,
-                                              cancellable, error)) ||
-      !(self->members = pst_pg_catalog_list_members (leader, relation, cancellable, error)) ||
-      !describe_columns (self, leader, select, selection, &facts, cancellable, error))
+  if (condition == NULL)
     return FALSE;
-
-  /* Older servers would scan the whole table for each range. */
-  self->plan = pst_pg_plan_new (relation, self->members, version >= 140000);
-  self->info.max_readers = pst_pg_plan_is_divisible (self->plan) && facts.can_export_snapshot ? 0 : 1;
-  settings = choose_settings (self, version, &facts);
-  return pst_pg_snapshot_seal (self->snapshot, settings, self->info.max_readers != 1, cancellable, error) &&
-         estimate_sizes (self, leader, facts.page_bytes, cancellable, error);
+  /* Without row security, a policy that would hide rows raises an error instead. */
+  self->snapshot = pst_pg_snapshot_new (address, leader, "SET LOCAL row_security = off;", lock, filtered,
+                                        cancellable, error);
+  return self->snapshot != NULL &&
+         plan_relation (self, leader, selection, relation, filtered, filter, cancellable, error);
 }
 
 PstSource *

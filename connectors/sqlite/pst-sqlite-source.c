@@ -182,7 +182,7 @@ pst_sqlite_source_init (PstSqliteSource *self)
 {
   self->info.schema = pst_schema_new ();
   self->info.schema->engine = "sqlite";
-  self->info.consistency = _("The rows are those of one moment.");
+  self->info.consistency = _("every reader sees the same moment");
   self->select_list = g_string_new (NULL);
   self->info.max_readers = 1;
   self->info.n_rows = self->info.size_bytes = PST_UNKNOWN_SIZE;

@@ -124,6 +124,8 @@ plan_workers (PstSource *source, const PstSinkShape *shape, const PstBudget *bud
     plan->max_readers = MAX (budget->n_jobs / 2, 1);
   if (budget->max_connections != 0)
     plan->max_readers = MIN (plan->max_readers, budget->max_connections);
+  else if (info->usual_max_readers != 0)
+    plan->max_readers = MIN (plan->max_readers, info->usual_max_readers);
   plan->max_readers = pst_source_reserve_readers (source, plan->max_readers, cancellable);
 
   batch_bytes = MIN (batch_bytes, budget->ring_bytes / (8 * (gsize) plan->n_workers));

@@ -104,7 +104,8 @@ decode (const Stream *stream, gsize max_printed_bytes, GError **error)
   rows.bounds = (guint32 *) bounds->data;
   pst_batch_hold (batch, buffer);
   if (!pst_pg_decode (stream->schema, (PstPgColumn *) stream->columns->data, &rows, max_printed_bytes, batch,
-                      error))
+                      error) ||
+      !pst_batch_check_flaws (batch, batch->n_rows, error))
     return NULL;
   return g_steal_pointer (&batch);
 }

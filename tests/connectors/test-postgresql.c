@@ -120,7 +120,7 @@ test_parts (void)
           leaves[i].n_pages = g_rand_int_range (random, 0, 1 << g_rand_int_range (random, 0, 24));
           g_ptr_array_add (members, &leaves[i]);
         }
-      plan = pst_pg_plan_new (&root, members, TRUE);
+      plan = pst_pg_plan_new (&root, members, "scanned WHERE true", TRUE);
       pst_pg_plan_estimate (plan, density, 8, 8192);
       total = pst_pg_plan_get_total (plan);
       part_bytes = (double) total.size_bytes / g_rand_int_range (random, 1, 200) + 1;
