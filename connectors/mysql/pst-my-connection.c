@@ -10,6 +10,7 @@
 #include "connect/pst-blocking.h"
 #include "connect/pst-cancel.h"
 #include "connectors/mysql/pst-my-errors.h"
+#include "connectors/mysql/pst-my-settings.h"
 #include "connectors/mysql/pst-my-statement.h"
 
 #include <errmsg.h>
@@ -21,23 +22,6 @@
 #include <sys/socket.h>
 
 #define INTERRUPT_TIMEOUT_MS 2000
-
-/* The timeouts would count the time spent waiting for a slow target or source. Of
- * the server's SQL modes, only those stay that say how the user's SQL is read. */
-#define COMMON_SETTINGS \
-  "SET NAMES utf8mb4, time_zone = '+00:00', lc_messages = 'en_US', autocommit = 1, unique_checks = 1," \
-  " sql_notes = 1, max_error_count = 1024, sql_select_limit = 18446744073709551615, sql_big_selects = 1," \
-  " sql_safe_updates = 0, sql_auto_is_null = 0, default_storage_engine = InnoDB," \
-  " net_read_timeout = 2147483, net_write_timeout = 2147483, wait_timeout = 2147483," \
-  " sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'," \
-  " IF(FIND_IN_SET('ANSI_QUOTES', @@sql_mode), 'ANSI_QUOTES', NULL)," \
-  " IF(FIND_IN_SET('PIPES_AS_CONCAT', @@sql_mode), 'PIPES_AS_CONCAT', NULL)," \
-  " IF(FIND_IN_SET('NO_BACKSLASH_ESCAPES', @@sql_mode), 'NO_BACKSLASH_ESCAPES', NULL)," \
-  " IF(FIND_IN_SET('NO_UNSIGNED_SUBTRACTION', @@sql_mode), 'NO_UNSIGNED_SUBTRACTION', NULL))"
-#define MARIADB_SETTINGS \
-  COMMON_SETTINGS ", max_statement_time = 0, idle_transaction_timeout = 0," \
-                  " idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0"
-#define MYSQL_SETTINGS COMMON_SETTINGS ", max_execution_time = 0"
 
 #define FACTS \
   "SELECT @@max_allowed_packet, CONCAT_WS(' ', @@hostname, @@port, @@server_id), CONNECTION_ID()," \
@@ -180,8 +164,10 @@ set_up_session (PstMyConnection *connection, GCancellable *cancellable, GError *
 
   connection->is_mariadb = mariadb_connection (connection->mysql);
   connection->version = mysql_get_server_version (connection->mysql);
-  if (!pst_my_run (connection, connection->is_mariadb ? MARIADB_SETTINGS : MYSQL_SETTINGS, cancellable,
-                   error) ||
+  if (!pst_my_run (connection,
+                   connection->is_mariadb ? "SET NAMES utf8mb4, " PST_MY_SETTINGS ", " PST_MY_MARIADB_SETTINGS
+                                          : "SET NAMES utf8mb4, " PST_MY_SETTINGS ", " PST_MY_MYSQL_SETTINGS,
+                   cancellable, error) ||
       !(facts = pst_my_query_row (connection, FACTS, 4, cancellable, error)))
     return FALSE;
   connection->max_packet_bytes = pst_my_result_get_number (facts, 0, 0);

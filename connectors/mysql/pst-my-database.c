@@ -165,7 +165,10 @@ pst_my_database_declare_columns (PstDatabase *database, const PstSchema *wanted,
 {
   PstMyConnection *connection = get_connection (database, cancellable, error);
 
-  return connection != NULL ? pst_my_declare_columns (connection, wanted, key, cancellable, error) : NULL;
+  if (connection == NULL)
+    return NULL;
+  return pst_my_declare_columns (&(PstMyServer){ database, connection->is_mariadb, connection->version },
+                                 wanted, key, cancellable, error);
 }
 
 static PstLoader *

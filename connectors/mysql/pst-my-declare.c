@@ -110,7 +110,7 @@ make_varying (Column *column, gboolean is_binary, guint length)
 }
 
 static void
-choose_type (const PstMyConnection *connection, const PstField *field, Column *column)
+choose_type (const PstMyServer *server, const PstField *field, Column *column)
 {
   static const char *const plain[] = {
     [PST_TYPE_BOOLEAN] = "tinyint(1)",
@@ -132,7 +132,7 @@ choose_type (const PstMyConnection *connection, const PstField *field, Column *c
   PstType type = field->type;
   guint digits = MIN (type.scale - field->n_dropped_digits, PST_UNIT_MICRO);
 
-  if (type.id == PST_TYPE_DECIMAL && type.scale > MYSQL_MAX_SCALE && !connection->is_mariadb)
+  if (type.id == PST_TYPE_DECIMAL && type.scale > MYSQL_MAX_SCALE && !server->is_mariadb)
     make_varying (column, FALSE, type.precision + strlen ("-0."));
   else if (type.id == PST_TYPE_DECIMAL)
     set_type (column, "decimal(%u,%u)", type.precision, type.scale);
@@ -143,7 +143,7 @@ choose_type (const PstMyConnection *connection, const PstField *field, Column *c
     set_type (column, "datetime(%u)", digits);
   /* MySQL's JSON would round numbers and drop repeated keys. */
   else if (type.id == PST_TYPE_JSON)
-    set_type (column, connection->is_mariadb ? "json" : "longtext");
+    set_type (column, server->is_mariadb ? "json" : "longtext");
   else if (type.id != PST_TYPE_TEXT && type.id != PST_TYPE_BINARY)
     set_type (column, "%s", plain[type.id]);
   else if (field->max_length != 0)
@@ -153,7 +153,7 @@ choose_type (const PstMyConnection *connection, const PstField *field, Column *c
 }
 
 static gboolean
-can_restore (const PstMyConnection *connection, const PstField *field, const PstMyType *type)
+can_restore (const PstMyServer *server, const PstField *field, const PstMyType *type)
 {
   /* The catalog shows a character beyond 16 bits as a question mark. */
   if (type->members != NULL && strchr (type->bare, '?') != NULL)
@@ -163,25 +163,25 @@ can_restore (const PstMyConnection *connection, const PstField *field, const Pst
   /* A query's result can be longer than a column may. */
   if (is_string (type) && type->collation == NULL && type->family->kind == PST_MY_VARYING)
     return FALSE;
-  if (!connection->is_mariadb && type->family->kind == PST_MY_DECIMAL && type->decimals > MYSQL_MAX_SCALE)
+  if (!server->is_mariadb && type->family->kind == PST_MY_DECIMAL && type->decimals > MYSQL_MAX_SCALE)
     return FALSE;
-  return connection->version >=
-         (connection->is_mariadb ? type->family->since_mariadb : type->family->since_mysql);
+  return server->version >= (server->is_mariadb ? type->family->since_mariadb : type->family->since_mysql);
 }
 
 /* MariaDB and MySQL each have collations of their own. @known caches the answers. */
 static gboolean
-drop_unknown_collation (PstMyConnection *connection, PstMyType *type, GHashTable *known,
+drop_unknown_collation (const PstMyServer *server, PstMyType *type, GHashTable *known,
                         GCancellable *cancellable, GError **error)
 {
   g_autoptr (GString) sql = g_string_new ("DO CONVERT('' USING ");
+  g_autoptr (PstResult) result = NULL;
   g_autoptr (GError) refusal = NULL;
 
   if (type->collation == NULL || g_hash_table_contains (known, type->collation))
     return TRUE;
   pst_my_append_name (sql, type->charset);
   pst_my_append_name (g_string_append (sql, ") COLLATE "), type->collation);
-  if (pst_my_run (connection, sql->str, cancellable, &refusal))
+  if ((result = pst_database_execute (server->database, sql->str, NULL, 0, cancellable, &refusal)))
     g_hash_table_add (known, g_strdup (type->collation));
   else if (g_error_matches (refusal, PST_ERROR, PST_ERROR_FAILED))
     {
@@ -248,10 +248,10 @@ fit_row (Column *columns, guint n_columns, guint64 (*measure) (const PstMyType *
 }
 
 static void
-add_declared_field (const PstMyConnection *connection, const PstField *wanted, const PstMyType *type,
+add_declared_field (const PstMyServer *server, const PstField *wanted, const PstMyType *type,
                     PstSchema *schema)
 {
-  const char *exact_collation = connection->is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+  const char *exact_collation = server->is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
   PstField *field = pst_my_add_field (schema, wanted->name, type->bare,
                                       has_collation (type) ? type->collation ?: exact_collation : NULL);
 
@@ -266,7 +266,7 @@ add_declared_field (const PstMyConnection *connection, const PstField *wanted, c
 }
 
 PstSchema *
-pst_my_declare_columns (PstMyConnection *connection, const PstSchema *wanted, const char *const *key,
+pst_my_declare_columns (const PstMyServer *server, const PstSchema *wanted, const char *const *key,
                         GCancellable *cancellable, GError **error)
 {
   g_autoptr (GHashTable) collations = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -283,12 +283,12 @@ pst_my_declare_columns (PstMyConnection *connection, const PstSchema *wanted, co
       if (g_strcmp0 (wanted->engine, "mysql") == 0 && field->source_type != NULL)
         {
           column.type = pst_my_type_parse (field->source_type);
-          column.is_restored = can_restore (connection, field, column.type);
+          column.is_restored = can_restore (server, field, column.type);
         }
       if (!column.is_restored)
-        choose_type (connection, field, &column);
+        choose_type (server, field, &column);
       g_array_append_val (array, column);
-      if (!drop_unknown_collation (connection, column.type, collations, cancellable, error))
+      if (!drop_unknown_collation (server, column.type, collations, cancellable, error))
         return NULL;
     }
 
@@ -300,6 +300,6 @@ pst_my_declare_columns (PstMyConnection *connection, const PstSchema *wanted, co
   declared = pst_schema_new ();
   declared->engine = "mysql";
   for (guint i = 0; i < array->len; i++)
-    add_declared_field (connection, &wanted->fields[i], columns[i].type, declared);
+    add_declared_field (server, &wanted->fields[i], columns[i].type, declared);
   return declared;
 }

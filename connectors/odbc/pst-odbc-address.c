@@ -167,6 +167,8 @@ compose (PstOdbcAddress *self, const GArray *attributes, const PstConnectOptions
   /* A mistyped source must not be created. */
   if (driver->creates_files && !options->is_target)
     g_string_append (added, "NoCreat=1;");
+  else if (driver->creates_files)
+    self->target_file = look_up (attributes, "Database");
   if (driver->startup_keyword != NULL)
     {
       g_autofree char *own = look_up (attributes, driver->startup_keyword);
@@ -238,6 +240,7 @@ address_clear (gpointer data)
 
   g_free (self->connection_string);
   g_free (self->description);
+  g_free (self->target_file);
   g_ptr_array_unref (self->secrets);
 }
 

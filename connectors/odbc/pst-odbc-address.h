@@ -13,6 +13,7 @@ typedef struct
   const PstOdbcDriver *driver;
   char *connection_string; /* with the driver's settings and the password */
   char *description;       /* without secrets */
+  char *target_file;       /* that the driver will write, or NULL */
   gboolean holds_password; /* of its own, so that asking for one is of no use */
 
   /*< private >*/

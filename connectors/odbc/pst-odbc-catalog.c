@@ -115,6 +115,23 @@ pst_odbc_catalog_list_types (PstOdbcConnection *connection, GCancellable *cancel
   return pst_odbc_ask (connection, PST_ODBC_ASK_TYPES, NULL, NULL, NULL, cancellable, error);
 }
 
+char *
+pst_odbc_catalog_find_base_type (PstOdbcConnection *connection, const char *type, GCancellable *cancellable,
+                                 GError **error)
+{
+  g_autoptr (PstResult) base = pst_odbc_query (
+      connection,
+      "WITH RECURSIVE found (id, modifier, depth) AS (SELECT pg_catalog.to_regtype(?)::oid, -1, 0 UNION ALL"
+      " SELECT typbasetype, typtypmod, depth + 1 FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype = 'd')"
+      " SELECT " PST_ODBC_POSTGRESQL_BASE
+      " FROM found WHERE depth > 0 OR id = 'money'::regtype ORDER BY depth DESC",
+      &type, 1, cancellable, error);
+
+  if (base == NULL)
+    return NULL;
+  return g_strdup (pst_result_get_n_rows (base) > 0 ? pst_result_get (base, 0, 0) : type);
+}
+
 void
 pst_odbc_table_free (PstOdbcTable *table)
 {

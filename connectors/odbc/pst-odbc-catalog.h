@@ -31,6 +31,10 @@ gboolean pst_odbc_catalog_describe_query (PstOdbcConnection *connection, const c
                                           gboolean decimals_as_text, PstSchema *schema, GArray *columns,
                                           GCancellable *cancellable, GError **error);
 
+/* What one of PostgreSQL's types comes to, without domains. */
+char *pst_odbc_catalog_find_base_type (PstOdbcConnection *connection, const char *type,
+                                       GCancellable *cancellable, GError **error);
+
 /* The result of SQLGetTypeInfo. */
 PstResult *pst_odbc_catalog_list_types (PstOdbcConnection *connection, GCancellable *cancellable,
                                         GError **error);

@@ -109,6 +109,15 @@ pst_odbc_connection_get_number (PstOdbcConnection *connection, SQLUSMALLINT info
   return (guint) number;
 }
 
+gboolean
+pst_odbc_connection_is_mariadb (PstOdbcConnection *connection)
+{
+  g_autofree char *name = pst_odbc_connection_get_text (connection, SQL_DBMS_NAME);
+  g_autofree char *version = pst_odbc_connection_get_text (connection, SQL_DBMS_VER);
+
+  return pst_odbc_matches ("MariaDB", name) || pst_odbc_matches ("MariaDB", version);
+}
+
 typedef struct
 {
   char *code; /* SQLSTATE/NUMBER */

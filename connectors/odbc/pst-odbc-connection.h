@@ -41,6 +41,8 @@ char *pst_odbc_connection_decode (const PstOdbcConnection *connection, gconstpoi
 char *pst_odbc_connection_get_text (PstOdbcConnection *connection, SQLUSMALLINT info);
 guint pst_odbc_connection_get_number (PstOdbcConnection *connection, SQLUSMALLINT info);
 
+gboolean pst_odbc_connection_is_mariadb (PstOdbcConnection *connection);
+
 /* Sets @error from the diagnostics of @statement, or if that is NULL of the connection. Returns FALSE. */
 gboolean pst_odbc_connection_fail (PstOdbcConnection *connection, SQLHSTMT statement, GError **error);
 

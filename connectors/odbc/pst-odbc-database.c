@@ -8,12 +8,14 @@
 #include "connectors/odbc/pst-odbc-loader.h"
 #include "connectors/odbc/pst-odbc-source.h"
 #include "connectors/odbc/pst-odbc.h"
+#include "connectors/sqlite/pst-sqlite-target.h"
 
 struct _PstOdbcDatabase
 {
   PstDatabase parent_instance;
 
   PstOdbcConnection *connection;
+  PstSqliteTarget *target; /* so that a source in the same file makes way */
 };
 
 G_DEFINE_FINAL_TYPE (PstOdbcDatabase, pst_odbc_database, PST_TYPE_DATABASE)
@@ -29,6 +31,8 @@ connect_to (PstOdbcAddress *address, GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstOdbcDatabase) self = g_object_new (PST_TYPE_ODBC_DATABASE, NULL);
 
+  if (address->target_file != NULL)
+    self->target = pst_sqlite_target_hold (address->target_file);
   self->connection = pst_odbc_connection_open (address, cancellable, error);
   return self->connection != NULL ? PST_DATABASE (g_steal_pointer (&self)) : NULL;
 }
@@ -54,7 +58,12 @@ pst_odbc_database_describe (PstDatabase *database)
 static PstDatabase *
 pst_odbc_database_open_another (PstDatabase *database, GCancellable *cancellable, GError **error)
 {
-  return connect_to (PST_ODBC_DATABASE (database)->connection->address, cancellable, error);
+  PstDatabase *another = connect_to (PST_ODBC_DATABASE (database)->connection->address, cancellable, error);
+
+  /* The address has worked before. */
+  if (error != NULL && g_error_matches (*error, PST_ERROR, PST_ERROR_FAILED))
+    (*error)->code = PST_ERROR_TRANSIENT;
+  return another;
 }
 
 static PstResult *
@@ -92,13 +101,6 @@ pst_odbc_database_describe_table (PstDatabase *database, const char *name, GCanc
   return g_steal_pointer (&found->table);
 }
 
-static PstSchema *
-pst_odbc_database_declare_columns (PstDatabase *database, const PstSchema *wanted, const char *const *key,
-                                   GCancellable *cancellable, GError **error)
-{
-  return pst_odbc_declare_columns (PST_ODBC_DATABASE (database)->connection, wanted, key, cancellable, error);
-}
-
 static PstLoader *
 pst_odbc_database_open_loader (PstDatabase *database, const char *sql_name, PstSchema *columns,
                                GCancellable *cancellable, GError **error)
@@ -120,6 +122,7 @@ static void
 pst_odbc_database_finalize (GObject *object)
 {
   g_clear_pointer (&PST_ODBC_DATABASE (object)->connection, pst_odbc_connection_close);
+  g_clear_pointer (&PST_ODBC_DATABASE (object)->target, pst_sqlite_target_release);
   G_OBJECT_CLASS (pst_odbc_database_parent_class)->finalize (object);
 }
 
@@ -137,7 +140,8 @@ pst_odbc_database_class_init (PstOdbcDatabaseClass *klass)
   database_class->execute = pst_odbc_database_execute;
   database_class->transact = pst_odbc_database_transact;
   database_class->describe_table = pst_odbc_database_describe_table;
-  database_class->declare_columns = pst_odbc_database_declare_columns;
+  database_class->declare_columns = pst_odbc_declare_columns;
+  database_class->fit_column = pst_odbc_fit_column;
   database_class->open_loader = pst_odbc_database_open_loader;
   database_class->advance_sequences = pst_odbc_database_advance_sequences;
 }

@@ -1,23 +1,20 @@
-/* The columns of a new table. An engine that is not known gets what its driver
- * lists. The known drivers' lists are of no use for that: they leave out zones and
- * fractions, and offer names that the server lacks. */
+/* The columns of a new table. An engine with a connector of its own gets what
+ * that would choose, since its driver's list leaves out zones and fractions. Any
+ * other gets the closest types that its driver lists. */
 
 #include "config.h"
 
 #include "connectors/odbc/pst-odbc-declare.h"
 
 #include "connectors/odbc/pst-odbc-catalog.h"
+#include "connectors/odbc/pst-odbc-database.h"
+#include "connectors/mysql/pst-my-declare.h"
+#include "connectors/postgresql/pst-pg-declare.h"
+#include "connectors/sqlite/pst-sqlite-declare.h"
 #include "core/pst-print.h"
 
 #include <glib/gi18n-lib.h>
 
-#define POSTGRESQL_MAX_VARCHAR 10485760
-/* In characters of four bytes: an index has 3072 bytes, and a row's short values share 8126. */
-#define MYSQL_KEY_CHARACTERS 700
-#define MYSQL_ROW_CHARACTERS 1500
-#define MYSQL_OFF_PAGE_CHARACTERS 64
-#define MYSQL_ALL_CHARACTERS 12000
-#define SQLITE_EXACT_DIGITS 15
 #define USUAL_KEY_CHARACTERS 250
 
 /* The columns of SQLGetTypeInfo. */
@@ -33,145 +30,68 @@ enum
   TYPE_MAX_SCALE = 14,
 };
 
-/* By PstSyntax, from PostgreSQL's on. */
-static const char *const names[][3] = {
-  [PST_TYPE_BOOLEAN] = { "boolean", "tinyint(1)", "BOOLEAN" },
-  [PST_TYPE_INT8] = { "smallint", "tinyint", "INTEGER" },
-  [PST_TYPE_INT16] = { "smallint", "smallint", "INTEGER" },
-  [PST_TYPE_INT32] = { "integer", "int", "INTEGER" },
-  [PST_TYPE_INT64] = { "bigint", "bigint", "INTEGER" },
-  [PST_TYPE_UINT8] = { "smallint", "tinyint unsigned", "INTEGER" },
-  [PST_TYPE_UINT16] = { "integer", "smallint unsigned", "INTEGER" },
-  [PST_TYPE_UINT32] = { "bigint", "int unsigned", "INTEGER" },
-  [PST_TYPE_UINT64] = { "numeric(20,0)", "bigint unsigned", "TEXT" },
-  [PST_TYPE_FLOAT32] = { "real", "float", "REAL" },
-  [PST_TYPE_FLOAT64] = { "double precision", "double", "REAL" },
-  [PST_TYPE_DECIMAL] = { "numeric", "decimal", "DECIMAL" },
-  [PST_TYPE_TEXT] = { "text", "longtext", "TEXT" },
-  [PST_TYPE_BINARY] = { "bytea", "longblob", "BLOB" },
-  [PST_TYPE_DATE] = { "date", "date", "DATE" },
-  [PST_TYPE_TIME] = { "time# without time zone", "time#", "TIME#" },
-  [PST_TYPE_TIMESTAMP] = { "timestamp# without time zone", "datetime#", "TIMESTAMP#" },
-  [PST_TYPE_TIMESTAMP_TZ] = { "timestamp# with time zone", "datetime#", "TIMESTAMPTZ#" },
-  [PST_TYPE_INTERVAL] = { "interval", "varchar(80)", "TEXT" },
-  [PST_TYPE_UUID] = { "uuid", "char(36)", "TEXT" },
-  [PST_TYPE_JSON] = { "json", "longtext", "TEXT" },
-};
-
 typedef struct
 {
   PstOdbcConnection *connection;
   PstSchema *declared;
-  guint n_key_columns;
-  PstResult *types;      /* for an engine that is not known */
-  const char *collation; /* MySQL's that tells all texts apart */
-  guint n_row_characters;
-  guint n_characters;
+  PstResult *types;
 } Design;
 
+/* The source's own type, if it is here too. */
 static char *
-name_mysql_string (Design *self, const PstField *field, gboolean is_key)
+find_own_type (PstOdbcConnection *connection, const PstSchema *wanted, const PstField *field,
+               GCancellable *cancellable)
 {
-  guint32 length = field->max_length;
-  guint in_row = length < MYSQL_OFF_PAGE_CHARACTERS ? length : 0;
+  g_autoptr (PstResult) found = NULL;
 
-  if (is_key && (length == 0 || length > MYSQL_KEY_CHARACTERS))
-    length = MYSQL_KEY_CHARACTERS / self->n_key_columns;
-  else if (!is_key && (length == 0 || self->n_characters + length > MYSQL_ALL_CHARACTERS ||
-                       self->n_row_characters + in_row > MYSQL_ROW_CHARACTERS))
+  if (g_strcmp0 (wanted->engine, connection->dialect.name) != 0 || field->source_type == NULL ||
+      g_str_equal (field->source_type, "json"))
     return NULL;
-  self->n_characters += length;
-  self->n_row_characters += in_row;
-  return g_strdup_printf (field->type.id == PST_TYPE_BINARY ? "varbinary(%u)" : "varchar(%u)", length);
+  found = pst_odbc_query (
+      connection, "SELECT 1 FROM pg_catalog.pg_type WHERE oid = pg_catalog.to_regtype(?) AND typtype <> 'p'",
+      (const char *[]){ field->source_type }, 1, cancellable, NULL);
+  return found != NULL && pst_result_get_n_rows (found) > 0 ? g_strdup (field->source_type) : NULL;
 }
 
-static char *
-name_known_type (Design *self, const PstField *field, gboolean is_key)
+static PstSchema *
+declare_for_postgresql (PstOdbcConnection *connection, const PstSchema *wanted, const char *const *key,
+                        GCancellable *cancellable, GError **error)
 {
-  PstSyntax syntax = self->connection->dialect.syntax;
-  PstType type = field->type;
-  const char *name = names[type.id][syntax - PST_SYNTAX_POSTGRESQL];
-  guint n_digits = type.scale - field->n_dropped_digits;
-  g_autofree char *digits = NULL;
-  GString *spelled;
-  char *sized;
+  g_autoptr (PstSchema) declared = pst_schema_new ();
 
-  if (type.id == PST_TYPE_DECIMAL && syntax == PST_SYNTAX_SQLITE && type.precision > SQLITE_EXACT_DIGITS)
-    return g_strdup ("TEXT");
-  if (type.id == PST_TYPE_DECIMAL)
-    return g_strdup_printf ("%s(%u,%u)", name, type.precision, type.scale);
-  if (syntax == PST_SYNTAX_MYSQL && pst_type_get_storage (type) == PST_STORAGE_VIEW &&
-      (sized = name_mysql_string (self, field, is_key)) != NULL)
-    return sized;
-  if (syntax == PST_SYNTAX_POSTGRESQL && type.id == PST_TYPE_TEXT && field->max_length > 0 &&
-      !field->length_is_bytes && field->max_length <= POSTGRESQL_MAX_VARCHAR)
-    return g_strdup_printf ("character varying(%u)", field->max_length);
+  declared->engine = connection->dialect.name;
+  for (guint i = 0; i < wanted->n_fields; i++)
+    {
+      const PstField *field = &wanted->fields[i];
+      g_autofree char *own = find_own_type (connection, wanted, field, cancellable);
+      g_autofree char *type =
+          own != NULL ? g_strdup (own)
+                      : pst_pg_choose_type (field, key != NULL && g_strv_contains (key, field->name), FALSE);
+      g_autofree char *base = own != NULL
+                                  ? pst_odbc_catalog_find_base_type (connection, own, cancellable, error)
+                                  : g_strdup (type);
 
-  if (syntax == PST_SYNTAX_SQLITE ? n_digits > PST_UNIT_MICRO
-                                  : n_digits < PST_UNIT_MICRO || syntax == PST_SYNTAX_MYSQL)
-    digits =
-        g_strdup_printf ("(%u)", syntax == PST_SYNTAX_SQLITE ? n_digits : MIN (n_digits, PST_UNIT_MICRO));
-  spelled = g_string_new (name);
-  g_string_replace (spelled, "#", digits != NULL ? digits : "", 1);
-  return g_string_free (spelled, FALSE);
+      if (base == NULL)
+        return NULL;
+      pst_odbc_type_map (connection, &(PstOdbcDescription){ field->name, type, base, field->is_nullable },
+                         FALSE, declared);
+      pst_pg_fit_column (wanted, i, &declared->fields[i]);
+    }
+  return g_steal_pointer (&declared);
 }
 
-static void
-add_known (Design *self, const PstField *field, gboolean is_key)
+static PstSchema *
+declare_for_mysql (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                   GCancellable *cancellable, GError **error)
 {
-  g_autofree char *base = name_known_type (self, field, is_key);
-  gboolean has_collation = self->collation != NULL && pst_odbc_matches ("char|text", base);
-  g_autofree char *declared =
-      g_strconcat (base, has_collation ? " CHARACTER SET utf8mb4 COLLATE " : NULL, self->collation, NULL);
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
+  g_autofree char *version = pst_odbc_connection_get_text (connection, SQL_DBMS_VER);
+  PstMyServer server = { database, pst_odbc_connection_is_mariadb (connection) };
+  char *next = version;
 
-  pst_odbc_type_map (self->connection,
-                     &(PstOdbcDescription){ field->name, declared, base, field->is_nullable }, FALSE,
-                     self->declared);
-}
-
-static gboolean
-has_type (PstOdbcConnection *connection, const char *type, GCancellable *cancellable)
-{
-  g_autofree char *create = g_strdup_printf ("CREATE TEMPORARY TABLE _penstock_type (c %s)", type);
-  g_autoptr (PstResult) result = NULL;
-
-  if (connection->dialect.syntax == PST_SYNTAX_SQLITE)
-    return pst_odbc_matches ("^[a-z0-9_ ]*(\\([0-9, ]+\\))?$", type);
-  if (connection->dialect.syntax == PST_SYNTAX_POSTGRESQL)
-    return (result = pst_odbc_query (connection, "SELECT pg_catalog.to_regtype(?)", &type, 1, cancellable,
-                                     NULL)) &&
-           pst_result_get (result, 0, 0) != NULL;
-  result =
-      pst_odbc_query (connection, "SET @penstock_type = ?", (const char *[]){ create }, 1, cancellable, NULL);
-  return result != NULL &&
-         pst_odbc_run (connection, "PREPARE _penstock_type FROM @penstock_type", cancellable, NULL);
-}
-
-/* Adds the source's own type, if it is here too and holds the same values. */
-static gboolean
-restore (Design *self, const PstField *field, gboolean is_key, GCancellable *cancellable)
-{
-  PstSyntax syntax = self->connection->dialect.syntax;
-  g_autoptr (PstSchema) trial = pst_schema_new ();
-  PstType type;
-
-  if (field->source_type == NULL ||
-      (is_key && syntax == PST_SYNTAX_MYSQL &&
-       pst_odbc_matches ("^[a-z]*(text|blob|json)", field->source_type)) ||
-      !has_type (self->connection, field->source_type, cancellable))
-    return FALSE;
-  pst_odbc_type_map (
-      self->connection,
-      &(PstOdbcDescription){ field->name, field->source_type, field->source_type, field->is_nullable }, FALSE,
-      trial);
-  type = trial->fields[0].type;
-  if (syntax == PST_SYNTAX_SQLITE && type.id != field->type.id)
-    return FALSE;
-  /* A domain's name does not show what it holds. */
-  pst_schema_add_copy (self->declared, syntax == PST_SYNTAX_POSTGRESQL && trial->fields[0].is_opaque
-                                           ? field
-                                           : &trial->fields[0]);
-  return TRUE;
+  for (guint i = 0; i < 3; i++, next += *next == '.')
+    server.version = server.version * 100 + g_ascii_strtoull (next, &next, 10);
+  return pst_my_declare_columns (&server, wanted, key, cancellable, error);
 }
 
 char *
@@ -331,61 +251,66 @@ add_listed (Design *self, const PstField *field, gboolean is_key, GError **error
 }
 
 static gboolean
-check_distinct (PstOdbcConnection *connection, const PstSchema *wanted, GError **error)
+check_distinct (const PstSchema *wanted, GError **error)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  PstSyntax syntax = connection->dialect.syntax;
-  gboolean keeps_case =
-      syntax == PST_SYNTAX_POSTGRESQL ||
-      (syntax == PST_SYNTAX_STANDARD &&
-       pst_odbc_connection_get_number (connection, SQL_QUOTED_IDENTIFIER_CASE) == SQL_IC_SENSITIVE);
 
   for (guint i = 0; i < wanted->n_fields; i++)
-    {
-      char *name = wanted->fields[i].name;
-      char *folded = keeps_case ? g_strdup (name)
-                                : (syntax == PST_SYNTAX_SQLITE ? g_ascii_strdown : g_utf8_strdown) (name, -1);
-      const char *other = g_hash_table_lookup (seen, folded);
-
-      g_hash_table_insert (seen, folded, name);
-      if (other != NULL)
-        return pst_fail (
-            error, PST_ERROR_FAILED,
-            _("The database takes \"%s\" and \"%s\" for the same name; change one with --rename"), other,
-               name);
-    }
+    if (!g_hash_table_add (seen, g_utf8_strdown (wanted->fields[i].name, -1)))
+      return pst_fail (
+          error, PST_ERROR_FAILED,
+          _("The database ignores case, and another column is named like \"%s\"; change one with --rename"),
+             wanted->fields[i].name);
   return TRUE;
 }
 
-PstSchema *
-pst_odbc_declare_columns (PstOdbcConnection *connection, const PstSchema *wanted, const char *const *key,
-                          GCancellable *cancellable, GError **error)
+static PstSchema *
+declare_from_list (PstOdbcConnection *connection, const PstSchema *wanted, const char *const *key,
+                   GCancellable *cancellable, GError **error)
 {
-  g_autofree char *dbms_name = pst_odbc_connection_get_text (connection, SQL_DBMS_NAME);
-  gboolean is_known = connection->dialect.syntax != PST_SYNTAX_STANDARD;
-  gboolean is_same_engine = is_known && g_strcmp0 (wanted->engine, connection->dialect.name) == 0;
-  g_autoptr (PstResult) types =
-      is_known ? NULL : pst_odbc_catalog_list_types (connection, cancellable, error);
+  g_autoptr (PstResult) types = pst_odbc_catalog_list_types (connection, cancellable, error);
   g_autoptr (PstSchema) declared = pst_schema_new ();
-  Design design = { connection, declared, key != NULL ? g_strv_length ((GStrv) key) : 0, types };
+  Design design = { connection, declared, types };
 
-  if ((!is_known && types == NULL) || !check_distinct (connection, wanted, error))
+  if (types == NULL ||
+      (pst_odbc_connection_get_number (connection, SQL_QUOTED_IDENTIFIER_CASE) != SQL_IC_SENSITIVE &&
+       !check_distinct (wanted, error)))
     return NULL;
-  if (connection->dialect.syntax == PST_SYNTAX_MYSQL)
-    design.collation = pst_odbc_matches ("MariaDB", dbms_name) ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
-
   declared->engine = connection->dialect.name;
   for (guint i = 0; i < wanted->n_fields; i++)
-    {
-      const PstField *field = &wanted->fields[i];
-      gboolean is_key = key != NULL && g_strv_contains (key, field->name);
-
-      if (is_same_engine && restore (&design, field, is_key, cancellable))
-        continue;
-      if (is_known)
-        add_known (&design, field, is_key);
-      else if (!add_listed (&design, field, is_key, error))
-        return NULL;
-    }
+    if (!add_listed (&design, &wanted->fields[i],
+                     key != NULL && g_strv_contains (key, wanted->fields[i].name), error))
+      return NULL;
   return g_steal_pointer (&declared);
+}
+
+PstSchema *
+pst_odbc_declare_columns (PstDatabase *database, const PstSchema *wanted, const char *const *key,
+                          GCancellable *cancellable, GError **error)
+{
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
+
+  switch (connection->dialect.syntax)
+    {
+    case PST_SYNTAX_POSTGRESQL:
+      return declare_for_postgresql (connection, wanted, key, cancellable, error);
+    case PST_SYNTAX_MYSQL:
+      return declare_for_mysql (database, wanted, key, cancellable, error);
+    case PST_SYNTAX_SQLITE:
+      return pst_sqlite_declare_columns (wanted, error);
+    case PST_SYNTAX_STANDARD:
+      break;
+    }
+  return declare_from_list (connection, wanted, key, cancellable, error);
+}
+
+void
+pst_odbc_fit_column (PstDatabase *database, const PstSchema *wanted, guint index, PstField *column)
+{
+  PstSyntax syntax = pst_database_get_dialect (database)->syntax;
+
+  if (syntax == PST_SYNTAX_POSTGRESQL)
+    pst_pg_fit_column (wanted, index, column);
+  else if (syntax == PST_SYNTAX_SQLITE)
+    pst_sqlite_fit_column (wanted, index, column);
 }

@@ -1,4 +1,5 @@
-/* Values that an engine would change without a word, and that a PstField does not rule out. */
+/* Values that an engine would change without a word, and that a PstField does not rule out.
+ * MySQL's and SQLite's are left to their own connectors' code. */
 
 #pragma once
 
@@ -9,13 +10,12 @@ G_BEGIN_DECLS
 typedef struct _PstOdbcGuard PstOdbcGuard;
 struct _PstOdbcGuard
 {
-  /* NULL if the column keeps every value. With wants_text, @value is a view of its spelling. */
+  /* NULL if the column keeps every value. */
   gboolean (*keeps) (const PstOdbcGuard *guard, gconstpointer value);
-  gboolean wants_text;
+
   const PstField *field;
   char *type;
   gint64 limit;
-  GHashTable *members;
 };
 
 gboolean pst_odbc_guard_init (PstOdbcGuard *guard, PstOdbcConnection *connection, const PstField *field,

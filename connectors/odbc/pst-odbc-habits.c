@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "connectors/odbc/pst-odbc-habits.h"
+#include "connectors/mysql/pst-my-settings.h"
 
 #define POSTGRESQL_TABLE "pg_catalog.format('%I.%I', ?::text, ?::text)::regclass"
 
@@ -70,8 +71,7 @@ static const PstOdbcEngine engines[] = {
           " UNION ALL SELECT attnum, attname, required, declared, typbasetype, typtypmod,"
           " flags | (typdefault IS NOT NULL)::int"
           " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype = 'd')"
-          " SELECT attname, declared, pg_catalog.format_type(id, modifier) || CASE id WHEN 'money'::regtype"
-          " THEN '(19,' || scale(0::money::numeric) || ')' ELSE '' END, (NOT required)::int, flags"
+          " SELECT attname, declared, " PST_ODBC_POSTGRESQL_BASE ", (NOT required)::int, flags"
           " FROM found JOIN pg_catalog.pg_type t ON t.oid = id AND typtype <> 'd' ORDER BY attnum",
       /* The driver takes a partial index for a whole one, and overlooks references to partitions. */
       .unique_indexes =
@@ -93,11 +93,8 @@ static const PstOdbcEngine engines[] = {
       .dbms_name = "^(MariaDB|MySQL)",
       .dialect = "mysql",
       .paging = PST_ODBC_PAGES_BY_KEY,
-      .session = { "SET time_zone = '+00:00', sql_notes = 1, sql_select_limit = 18446744073709551615,"
-                   " net_write_timeout = 86400, wait_timeout = 2147483,"
-                   " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
-                   " /*M! , max_statement_time = 0, explicit_defaults_for_timestamp = 1 */"
-                   " /*!80000 , max_execution_time = 0 */" },
+      .session = { "SET " PST_MY_SETTINGS " /*M! , " PST_MY_MARIADB_SETTINGS
+                   " */ /*!80000 , " PST_MY_MYSQL_SETTINGS " */" },
       .begin_writing = "START TRANSACTION",
       .begin_reading = { "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
                          "START TRANSACTION WITH CONSISTENT SNAPSHOT" },

@@ -65,6 +65,11 @@ typedef struct
   const char *references;
 } PstOdbcEngine;
 
+/* Spells the type with that id and modifier, and money with its digits. */
+#define PST_ODBC_POSTGRESQL_BASE \
+  "pg_catalog.format_type(id, modifier) || CASE id WHEN 'money'::regtype" \
+  " THEN '(19,' || scale(0::money::numeric) || ')' ELSE '' END"
+
 const PstOdbcDriver *pst_odbc_driver_find (const char *library);
 const PstOdbcEngine *pst_odbc_engine_find (const char *dbms_name);
 

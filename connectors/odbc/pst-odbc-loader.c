@@ -13,7 +13,8 @@
 #include "connectors/odbc/pst-odbc-guard.h"
 #include "connectors/odbc/pst-odbc-text.h"
 #include "connectors/odbc/pst-odbc-types.h"
-#include "core/pst-parse.h"
+#include "connectors/mysql/pst-my-spell.h"
+#include "connectors/sqlite/pst-sqlite-bind.h"
 #include "core/pst-print.h"
 
 #include <glib/gi18n-lib.h>
@@ -31,6 +32,7 @@
 typedef struct
 {
   PstOdbcGuard guard;
+  PstMyType *mysql_type; /* or NULL */
   SQLSMALLINT c_type;
   SQLSMALLINT sql_type;
   SQLULEN size; /* 0 to go by the values */
@@ -38,8 +40,9 @@ typedef struct
 
   /* Of the batch that is being sent. */
   PstColumn values;
-  gsize width;   /* 0 for views */
-  gsize longest; /* of the run */
+  const PstSqliteBinding *cells; /* instead, for SQLite, where each has a type of its own */
+  gsize width;                   /* 0 for views */
+  gsize longest;                 /* of the run */
 } Parameter;
 
 typedef struct
@@ -50,6 +53,9 @@ typedef struct
   PstSchema *columns;
   Parameter *parameters;
   gboolean uses_lists;
+  gboolean is_mariadb;
+  gboolean is_utf16;
+  const char *verb;
   gsize max_row_bytes;
 
   PstOdbcStatement *statements[N_STATEMENTS];
@@ -90,15 +96,16 @@ choose_types (const PstOdbcConnection *connection, const PstField *field, Parame
   PstSyntax syntax = connection->dialect.syntax;
   PstType type = field->type;
 
-  /* SQLite's own parsing of a decimal does not always find the nearest real. */
-  if (syntax == PST_SYNTAX_SQLITE && type.id == PST_TYPE_DECIMAL && type.scale > 0)
-    type = pst_type (PST_TYPE_FLOAT64);
+  if (syntax == PST_SYNTAX_MYSQL)
+    parameter->mysql_type = pst_my_type_parse (field->source_type);
   parameter->c_type = type.id == PST_TYPE_BINARY ? SQL_C_BINARY : pst_odbc_type_get_c_type (type);
   parameter->sql_type = get_sql_type (type.id);
   /* PostgreSQL's driver prints numbers itself, floats with too few digits. Oracle's has no 64-bit integers.
    */
   if (type.id != PST_TYPE_BINARY && (syntax == PST_SYNTAX_POSTGRESQL ||
                                      (syntax == PST_SYNTAX_STANDARD && parameter->sql_type == SQL_BIGINT)))
+    parameter->c_type = 0;
+  if (syntax == PST_SYNTAX_MYSQL && parameter->mysql_type->family->kind == PST_MY_YEAR)
     parameter->c_type = 0;
   if (parameter->c_type != 0)
     {
@@ -129,9 +136,7 @@ prepare (Loader *self, guint n_rows, GCancellable *cancellable, GError **error)
 {
   const PstDialect *dialect = &self->connection->dialect;
   g_autoptr (PstOdbcStatement) statement = pst_odbc_statement_new (self->connection, error);
-  /* A table of SQLite's can ask for conflicts to be ignored. */
-  g_autoptr (GString) sql =
-      g_string_new (dialect->syntax == PST_SYNTAX_SQLITE ? "INSERT OR ABORT INTO " : "INSERT INTO ");
+  g_autoptr (GString) sql = g_string_new (self->verb);
   g_autoptr (GString) row = g_string_new (NULL);
 
   g_string_append (sql, self->sql_name);
@@ -154,42 +159,46 @@ prepare (Loader *self, guint n_rows, GCancellable *cancellable, GError **error)
              : NULL;
 }
 
-/* Puts a column into the form that is sent. */
+/* Puts a column into the form that is sent. A refusal has its row but no column. */
 static gboolean
 take_column (Loader *self, const PstBatch *batch, guint index, GError **error)
 {
+  const PstField *field = &self->columns->fields[index];
   Parameter *parameter = &self->parameters[index];
-  PstType type = self->columns->fields[index].type;
   PstColumn *values = &parameter->values;
+  PstColumn text;
 
-  *values =
-      pst_column_flatten (&batch->columns[index], pst_type_get_storage (type), batch->n_rows, self->scratch);
+  if (self->connection->dialect.syntax == PST_SYNTAX_SQLITE)
+    {
+      PstSqliteBinder binder = pst_sqlite_binder_make (field, self->is_utf16);
+
+      parameter->cells =
+          pst_sqlite_bind_column (&binder, &batch->columns[index], batch->n_rows, self->scratch, error);
+      return parameter->cells != NULL;
+    }
+
+  *values = pst_column_flatten (&batch->columns[index], pst_type_get_storage (field->type), batch->n_rows,
+                                self->scratch);
   if (!pst_odbc_guard_check (&parameter->guard, values, batch->n_rows, self->scratch, error))
+    return FALSE;
+  if (parameter->mysql_type != NULL && parameter->mysql_type->family->kind != PST_MY_INTEGER)
     {
-      if (error != NULL)
-        pst_error_set_cell (error, self->n_rows_sent + pst_error_get_place (*error)->row, index);
-      return FALSE;
+      if (!pst_my_spell_column (parameter->mysql_type, field, self->is_mariadb, values, batch->n_rows,
+                                self->scratch, &text, error))
+        return FALSE;
+      if (parameter->width == 0)
+        *values = text;
     }
-  if (type.id == PST_TYPE_BINARY || (parameter->width > 0 && type.id != PST_TYPE_DECIMAL))
-    return TRUE;
-
-  if (type.id == PST_TYPE_TIMESTAMP_TZ && self->connection->dialect.syntax == PST_SYNTAX_MYSQL)
-    type.id = PST_TYPE_TIMESTAMP;
-  *values = pst_print_column (type, values, batch->n_rows, self->scratch);
-  if (parameter->width > 0)
-    {
-      gpointer reals = pst_batch_alloc (self->scratch, batch->n_rows * sizeof (double));
-
-      PST_KERNEL (pst_parse_column)
-      (pst_type (PST_TYPE_FLOAT64), PST_SPELLING_ANY, values, batch->n_rows, reals);
-      values->values = reals;
-    }
+  else if (parameter->width == 0 && field->type.id != PST_TYPE_BINARY)
+    *values = pst_print_column (field->type, values, batch->n_rows, self->scratch);
   return TRUE;
 }
 
 static inline gsize
 get_length (const Parameter *parameter, guint row)
 {
+  if (parameter->cells != NULL)
+    return parameter->cells[row].length;
   return parameter->width > 0 ? parameter->width : ((PstView *) parameter->values.values)[row].length;
 }
 
@@ -224,6 +233,21 @@ measure_run (Loader *self, guint first, guint n_rows)
                                            get_length (&self->parameters[i], first + n_taken));
     }
   return self->uses_lists && n_taken > 0 ? 1U << g_bit_nth_msf (n_taken, -1) : n_taken;
+}
+
+static SQLRETURN
+bind_cell (SQLHSTMT handle, guint number, const PstSqliteBinding *cell, SQLLEN *length)
+{
+  gboolean is_blob = cell->kind == PST_SQLITE_BLOB;
+  gboolean is_real = cell->kind == PST_SQLITE_REAL;
+
+  *length = cell->kind == PST_SQLITE_NULL ? SQL_NULL_DATA : (SQLLEN) cell->length;
+  if (is_blob || cell->kind == PST_SQLITE_TEXT)
+    return SQLBindParameter (handle, number, SQL_PARAM_INPUT, is_blob ? SQL_C_BINARY : SQL_C_CHAR,
+                             is_blob ? SQL_VARBINARY : SQL_VARCHAR, MAX (*length, 1), 0,
+                             (gpointer) cell->data, *length, length);
+  return SQLBindParameter (handle, number, SQL_PARAM_INPUT, is_real ? SQL_C_DOUBLE : SQL_C_SBIGINT,
+                           is_real ? SQL_DOUBLE : SQL_BIGINT, 0, 0, (gpointer) &cell->integer, 0, length);
 }
 
 /* Binds parameter @number to @n_rows values from @first on. */
@@ -269,11 +293,17 @@ bind_run (Loader *self, PstOdbcStatement *statement, guint first, guint n_rows, 
   SQLHSTMT handle = statement->handle;
 
   for (guint i = 0; i < n_rows / n_each * n_columns; i++)
-    if (!pst_odbc_statement_check (statement,
-                                   bind_values (self, handle, i + 1, &self->parameters[i % n_columns],
-                                                first + i / n_columns, n_each, lengths + i * n_each),
-                                   NULL, error))
-      return FALSE;
+    {
+      const Parameter *parameter = &self->parameters[i % n_columns];
+      guint row = first + i / n_columns;
+      SQLRETURN status =
+          parameter->cells != NULL
+              ? bind_cell (handle, i + 1, &parameter->cells[row], lengths + i)
+              : bind_values (self, handle, i + 1, parameter, row, n_each, lengths + i * n_each);
+
+      if (!pst_odbc_statement_check (statement, status, NULL, error))
+        return FALSE;
+    }
   if (self->uses_lists)
     return TRUE;
   /* A driver that took fewer than were asked for would say so by a mere warning. */
@@ -334,7 +364,11 @@ send_batch (Loader *self, const PstBatch *batch, GCancellable *cancellable, GErr
 {
   for (guint i = 0; i < self->columns->n_fields; i++)
     if (!take_column (self, batch, i, error))
-      return FALSE;
+      {
+        if (error != NULL)
+          pst_error_set_cell (error, self->n_rows_sent + pst_error_get_place (*error)->row, i);
+        return FALSE;
+      }
   for (guint first = 0, n_rows; first < batch->n_rows; first += n_rows)
     {
       if ((n_rows = measure_run (self, first, batch->n_rows)) == 0)
@@ -373,7 +407,10 @@ loader_free (PstLoader *loader)
   for (gsize i = 0; i < N_STATEMENTS; i++)
     g_clear_pointer (&self->statements[i], pst_odbc_statement_free);
   for (guint i = 0; i < self->columns->n_fields; i++)
-    pst_odbc_guard_clear (&self->parameters[i].guard);
+    {
+      pst_odbc_guard_clear (&self->parameters[i].guard);
+      g_clear_pointer (&self->parameters[i].mysql_type, pst_my_type_free);
+    }
   pst_batch_free (self->scratch);
   pst_batch_free (self->bound);
   pst_schema_unref (self->columns);
@@ -382,13 +419,41 @@ loader_free (PstLoader *loader)
   g_free (self);
 }
 
+/* MySQL would answer too large a row by hanging up. A table of SQLite's can ask for conflicts to be ignored,
+ * but overruling that also overrules its triggers. */
+static gboolean
+ask_engine (Loader *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstResult) facts = NULL;
+
+  if (self->connection->dialect.syntax == PST_SYNTAX_MYSQL)
+    {
+      if (!(facts = pst_odbc_query (self->connection, "SELECT @@max_allowed_packet", NULL, 0, cancellable,
+                                    error)))
+        return FALSE;
+      self->max_row_bytes = pst_odbc_result_get_number (facts, 0, 0) - PACKET_OVERHEAD_BYTES;
+    }
+  else if (self->connection->dialect.syntax == PST_SYNTAX_SQLITE)
+    {
+      if (!(facts = pst_odbc_query (
+                self->connection,
+                "SELECT encoding <> 'UTF-8', EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table'"
+                " AND printf('\"%w\"', name) = ? AND sql LIKE '%CONFLICT%') FROM pragma_encoding",
+                (const char *[]){ self->sql_name }, 1, cancellable, error)))
+        return FALSE;
+      self->is_utf16 = pst_odbc_result_get_number (facts, 0, 0) != 0;
+      if (pst_odbc_result_get_number (facts, 0, 1) != 0)
+        self->verb = "INSERT OR ABORT INTO ";
+    }
+  return TRUE;
+}
+
 PstLoader *
 pst_odbc_loader_new (PstOdbcConnection *connection, const char *sql_name, PstSchema *columns,
                      GCancellable *cancellable, GError **error)
 {
   Loader *self = g_new (Loader, 1);
   g_autoptr (PstLoader) loader = &self->parent;
-  g_autoptr (PstResult) packet = NULL;
 
   *self = (Loader){
     .parent = { loader_write, loader_flush, loader_free },
@@ -396,7 +461,9 @@ pst_odbc_loader_new (PstOdbcConnection *connection, const char *sql_name, PstSch
     .sql_name = g_strdup (sql_name),
     .columns = pst_schema_ref (columns),
     .parameters = g_new0 (Parameter, columns->n_fields),
-    .uses_lists = connection->driver->unrolls_arrays,
+    .uses_lists = connection->driver->unrolls_arrays || connection->dialect.syntax == PST_SYNTAX_SQLITE,
+    .is_mariadb = pst_odbc_connection_is_mariadb (connection),
+    .verb = "INSERT INTO ",
     .max_row_bytes = G_MAXSIZE,
     .scratch = pst_batch_new (0),
     .bound = pst_batch_new (0),
@@ -408,13 +475,5 @@ pst_odbc_loader_new (PstOdbcConnection *connection, const char *sql_name, PstSch
                                 error))
         return NULL;
     }
-
-  /* The server would answer a larger one by hanging up. */
-  if (connection->dialect.syntax == PST_SYNTAX_MYSQL)
-    {
-      if (!(packet = pst_odbc_query (connection, "SELECT @@max_allowed_packet", NULL, 0, cancellable, error)))
-        return NULL;
-      self->max_row_bytes = pst_odbc_result_get_number (packet, 0, 0) - PACKET_OVERHEAD_BYTES;
-    }
-  return g_steal_pointer (&loader);
+  return ask_engine (self, cancellable, error) ? g_steal_pointer (&loader) : NULL;
 }

@@ -59,7 +59,8 @@ spell_mysql_type (const PstOdbcDescription *description, const char *name, gbool
     return g_strdup (pst_odbc_type_is_binary (description->sql_type) ? "longblob" : "longtext");
   if (pst_odbc_matches ("binary|blob", name))
     return g_strdup ("longblob");
-  return g_strconcat (name, is_unsigned && pst_odbc_matches ("int", name) ? " unsigned" : "", NULL);
+  return g_strconcat (g_str_equal (name, "integer") ? "int" : name,
+                      is_unsigned && pst_odbc_matches ("int$|integer", name) ? " unsigned" : "", NULL);
 }
 
 static char *
@@ -132,6 +133,16 @@ describe_by_driver (PstOdbcConnection *connection, const char *query, gboolean d
   return TRUE;
 }
 
+/* A view calls its second id "id:1". */
+static char *
+restore_name (const PstSchema *earlier, const char *name)
+{
+  g_autofree char *stem =
+      pst_odbc_matches (":\\d+$", name) ? g_strndup (name, strrchr (name, ':') - name) : NULL;
+
+  return g_strdup (stem != NULL && pst_schema_find (earlier, stem) >= 0 ? stem : name);
+}
+
 /* SQLite's driver cuts a result's names at a dot, and drops the sizes of its types. */
 static gboolean
 describe_by_view (PstOdbcConnection *connection, const char *query, PstSchema *schema, GArray *columns,
@@ -147,10 +158,10 @@ describe_by_view (PstOdbcConnection *connection, const char *query, PstSchema *s
     return FALSE;
   for (guint row = 0; row < pst_result_get_n_rows (rows); row++)
     {
+      g_autofree char *name = restore_name (schema, pst_result_get (rows, row, 0));
       const char *type = pst_result_get (rows, row, 1);
-      PstOdbcColumn column = pst_odbc_type_map (
-          connection, &(PstOdbcDescription){ pst_result_get (rows, row, 0), type, type, TRUE }, FALSE,
-          schema);
+      PstOdbcColumn column =
+          pst_odbc_type_map (connection, &(PstOdbcDescription){ name, type, type, TRUE }, FALSE, schema);
 
       g_array_append_val (columns, column);
     }

@@ -10,6 +10,7 @@
 #include "connectors/odbc/pst-odbc-catalog.h"
 #include "connectors/odbc/pst-odbc-database.h"
 #include "connectors/odbc/pst-odbc-reader.h"
+#include "connectors/sqlite/pst-sqlite-target.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -337,34 +338,66 @@ pick_columns (PstOdbcLayout *layout, const char *const *names, GError **error)
 
   for (guint i = 0; i < n_picks; i++)
     {
-      gint pick = names != NULL ? pst_schema_find (all, names[i]) : (gint) i;
+      guint pick = i;
 
-      if (pick < 0)
-        return pst_fail (error, PST_ERROR_USAGE, _("The source has no column \"%s\""), names[i]);
+      if (names != NULL && !pst_sql_find_column (all, names[i], &pick, error))
+        return FALSE;
       g_array_append_val (layout->select.picks, pick);
       pst_schema_add_copy (layout->info.schema, &all->fields[pick]);
     }
   return TRUE;
 }
 
+/* Without a write-ahead log, a reader of the target's own file would lock the load out. */
 static gboolean
-guess_types (PstOdbcSource *self, gboolean target_is_text, GCancellable *cancellable, GError **error)
+make_way_for_target (PstOdbcSource *self, GCancellable *cancellable, GError **error)
+{
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (self->first);
+  PstOdbcSelect *select = &self->layout.select;
+  g_autoptr (PstResult) file = pst_odbc_query (
+      connection,
+      "SELECT file FROM pragma_database_list, pragma_journal_mode WHERE name = 'main' AND journal_mode <> 'wal'",
+      NULL, 0, cancellable, error);
+  g_autoptr (GString) sql = g_string_new ("CREATE TEMP TABLE _penstock_copy AS ");
+
+  if (file == NULL || pst_result_get_n_rows (file) == 0 ||
+      !pst_sqlite_is_target (pst_result_get (file, 0, 0)))
+    return file != NULL;
+  if (select->query != NULL)
+    g_string_append_printf (sql, "SELECT * FROM (%s\n)", select->query);
+  else
+    g_string_append_printf (sql, "SELECT * FROM %s WHERE %s", select->table,
+                            select->where != NULL ? select->where : "1");
+
+  g_clear_pointer (&select->table, g_free);
+  g_clear_pointer (&select->where, g_free);
+  g_clear_pointer (&self->split_key, pst_schema_unref);
+  g_free (select->query);
+  select->query = g_strdup ("SELECT * FROM temp._penstock_copy");
+  return pst_odbc_run (connection, sql->str, cancellable, error) &&
+         pst_odbc_run (connection, "COMMIT", cancellable, error);
+}
+
+static gboolean
+guess_types (PstOdbcSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
 {
   PstOdbcLayout *layout = &self->layout;
+  gboolean stays_in_sqlite = g_strcmp0 (selection->target_engine, layout->info.schema->engine) == 0;
 
-  layout->spells_values = target_is_text;
+  layout->spells_values = selection->target_is_text;
   layout->guesses = g_new (PstSqliteColumn, layout->info.schema->n_fields);
   for (guint i = 0; i < layout->info.schema->n_fields; i++)
     {
       PstField *field = &layout->info.schema->fields[i];
 
-      layout->guesses[i] = pst_sqlite_column_declare (field->source_type);
+      layout->guesses[i] = (stays_in_sqlite ? pst_sqlite_column_declare_stored
+                                            : pst_sqlite_column_declare) (field->source_type);
       field->type = pst_type (PST_TYPE_TEXT);
       field->is_opaque = FALSE;
-      if (*field->source_type == '\0')
+      if (self->name == NULL && *field->source_type == '\0')
         g_clear_pointer (&field->source_type, g_free);
     }
-  return target_is_text || observe_values (self, FALSE, cancellable, error);
+  return layout->spells_values || observe_values (self, FALSE, cancellable, error);
 }
 
 static void
@@ -410,7 +443,8 @@ pst_odbc_source_new (PstDatabase *database, const PstSelection *selection, GCanc
   if (!(selection->query != NULL ? choose_query : choose_table) (self, selection, cancellable, error) ||
       !pick_columns (&self->layout, selection->columns, error) ||
       (connection->dialect.syntax == PST_SYNTAX_SQLITE &&
-       !guess_types (self, selection->target_is_text, cancellable, error)))
+       (!make_way_for_target (self, cancellable, error) ||
+        !guess_types (self, selection, cancellable, error))))
     return NULL;
   finish_info (self, connection);
   return PST_SOURCE (g_steal_pointer (&self));

@@ -6,7 +6,8 @@
 
 #include "connectors/odbc/pst-odbc-types.h"
 
-#include "connectors/sqlite/pst-sqlite-types.h"
+#include "connectors/mysql/pst-my-types.h"
+#include "connectors/sqlite/pst-sqlite-declare.h"
 
 /* Longer columns are not given slots of their full size. */
 #define MAX_SHORT_CHARACTERS 1000
@@ -32,6 +33,7 @@ typedef struct
   const char *expression;
   PstOdbcForm form; /* if it is not the type's usual one */
   gboolean is_opaque;
+  guint max_bytes;
 } Rule;
 
 static const Rule postgresql_rules[] = {
@@ -45,8 +47,9 @@ static const Rule postgresql_rules[] = {
   { "^double precision$", PST_TYPE_FLOAT64, NULL, PST_ODBC_FORM_TEXT },
   { "^numeric(\\(.*\\))?$", PST_TYPE_DECIMAL },
   { "^money(\\(.*\\))?$", PST_TYPE_DECIMAL, "@::numeric" },
-  { "^(text|bpchar|name|varchar|character( varying)?)(\\(.*\\))?$", PST_TYPE_TEXT },
-  { "^\"char\"$", PST_TYPE_TEXT, AS_TEXT },
+  { "^(text|bpchar|varchar|character( varying)?)(\\(.*\\))?$", PST_TYPE_TEXT },
+  { "^\"char\"$", PST_TYPE_TEXT, AS_TEXT, .max_bytes = 1 },
+  { "^name$", PST_TYPE_TEXT, .max_bytes = 63 },
   { "^bytea$", PST_TYPE_BINARY },
   { "^date$", PST_TYPE_DATE, AS_TEXT },
   { "^time(\\(.*\\))?( without time zone)?$", PST_TYPE_TIME, AS_TEXT },
@@ -56,32 +59,6 @@ static const Rule postgresql_rules[] = {
   { "^uuid$", PST_TYPE_UUID, AS_TEXT },
   { "^jsonb?$", PST_TYPE_JSON, AS_TEXT },
   { "^", PST_TYPE_TEXT, AS_OUTPUT, .is_opaque = TRUE },
-};
-
-/* The expressions only save the driver some printing. Its date structures would turn zero dates into NULL. */
-static const Rule mysql_rules[] = {
-  { "^tinyint.*unsigned", PST_TYPE_UINT8 },
-  { "^tinyint", PST_TYPE_INT8 },
-  { "^smallint.*unsigned", PST_TYPE_UINT16 },
-  { "^(smallint|year)", PST_TYPE_INT16 },
-  { "^(medium)?int.*unsigned", PST_TYPE_UINT32 },
-  { "^(medium)?int", PST_TYPE_INT32 },
-  { "^bigint.*unsigned", PST_TYPE_UINT64 },
-  { "^bigint", PST_TYPE_INT64 },
-  { "^bit\\(1\\)", PST_TYPE_BOOLEAN, NULL, PST_ODBC_FORM_BITS },
-  { "^bit", PST_TYPE_UINT64, NULL, PST_ODBC_FORM_BITS },
-  { "^float", PST_TYPE_FLOAT32 },
-  { "^double", PST_TYPE_FLOAT64 },
-  { "^decimal", PST_TYPE_DECIMAL },
-  { "^datetime", PST_TYPE_TIMESTAMP, "CONCAT(@)" },
-  { "^timestamp", PST_TYPE_TIMESTAMP_TZ, "CONCAT(@)", PST_ODBC_FORM_UTC },
-  { "^date", PST_TYPE_DATE, "CONCAT(@)" },
-  { "^time", PST_TYPE_TIME, "CONCAT(@)" },
-  { "^uuid", PST_TYPE_UUID },
-  { "^json", PST_TYPE_JSON },
-  { "^((var)?char|[a-z]*text|null)", PST_TYPE_TEXT },
-  { "^(enum|set|inet)", PST_TYPE_TEXT, .is_opaque = TRUE },
-  { "^", PST_TYPE_BINARY },
 };
 
 gboolean
@@ -140,19 +117,9 @@ set_sizes (PstField *field, gint64 size, gint64 n_decimals)
 }
 
 static const Rule *
-map_by_name (PstSyntax syntax, const char *base, PstField *field)
+map_postgresql (const char *base, PstField *field)
 {
-  static const struct
-  {
-    PstSyntax syntax;
-    const char *pattern;
-    guint32 n_bytes;
-  } capacities[] = {
-    { PST_SYNTAX_POSTGRESQL, "^name$", 63 },   { PST_SYNTAX_POSTGRESQL, "^\"char\"$", 1 },
-    { PST_SYNTAX_MYSQL, "^tiny", 255 },        { PST_SYNTAX_MYSQL, "^(text|blob)", 65535 },
-    { PST_SYNTAX_MYSQL, "^medium", 16777215 },
-  };
-  const Rule *rule = syntax == PST_SYNTAX_MYSQL ? mysql_rules : postgresql_rules;
+  const Rule *rule = postgresql_rules;
   gint64 size = 0, n_decimals = 0;
   gboolean is_sized = pst_odbc_type_get_modifiers (base, &size, &n_decimals);
 
@@ -160,16 +127,28 @@ map_by_name (PstSyntax syntax, const char *base, PstField *field)
     rule++;
   field->type = pst_type (rule->type);
   field->is_opaque = rule->is_opaque;
+  field->length_is_bytes = rule->max_bytes > 0;
   if (has_fraction (rule->type))
-    n_decimals = is_sized || syntax == PST_SYNTAX_MYSQL ? size : PST_UNIT_MICRO;
-  for (gsize i = 0; i < G_N_ELEMENTS (capacities); i++)
-    if (capacities[i].syntax == syntax && pst_odbc_matches (capacities[i].pattern, base))
-      {
-        size = capacities[i].n_bytes;
-        field->length_is_bytes = rule->type == PST_TYPE_TEXT;
-      }
-  set_sizes (field, size, n_decimals);
+    n_decimals = is_sized ? size : PST_UNIT_MICRO;
+  set_sizes (field, is_sized ? size : rule->max_bytes, n_decimals);
   return rule;
+}
+
+/* The driver's date structures would turn zero dates into NULL. The server prints dates faster than it does.
+ */
+static Rule
+choose_mysql_rule (const PstField *field)
+{
+  g_autoptr (PstMyType) type = pst_my_type_parse (field->source_type);
+  PstMyKind kind = type->family->kind;
+
+  return (Rule){
+    .type = type->family->id,
+    .expression = kind == PST_MY_DATE || kind == PST_MY_DATETIME || kind == PST_MY_TIME ? "CONCAT(@)" : NULL,
+    .form = kind == PST_MY_BIT                        ? PST_ODBC_FORM_BITS
+            : field->type.id == PST_TYPE_TIMESTAMP_TZ ? PST_ODBC_FORM_UTC
+                                                      : PST_ODBC_FORM_FINAL,
+  };
 }
 
 static PstTypeId
@@ -241,25 +220,6 @@ map_by_number (const PstOdbcDescription *description, PstField *field)
   return description->size != 255;
 }
 
-/* The type in which such a column takes values; a source goes by the values themselves. */
-static void
-map_sqlite (const char *declared, PstField *field)
-{
-  gint64 n_decimals = PST_UNIT_MICRO, unused;
-
-  field->type = pst_sqlite_column_declare (declared).wished;
-  if (field->type.id == PST_TYPE_TIMESTAMP && pst_odbc_matches ("TZ|WITH TIME ZONE", declared))
-    field->type.id = PST_TYPE_TIMESTAMP_TZ;
-  if (has_fraction (field->type.id) && pst_odbc_type_get_modifiers (declared, &n_decimals, &unused) &&
-      n_decimals > PST_UNIT_MICRO)
-    field->type.scale = PST_UNIT_NANO;
-  if (field->type.id == PST_TYPE_INT64 && !pst_odbc_matches ("INT", declared))
-    {
-      field->type = pst_type (PST_TYPE_TEXT);
-      field->is_opaque = TRUE;
-    }
-}
-
 static PstOdbcColumn
 choose_binding (const PstOdbcConnection *connection, const PstField *field, const Rule *rule,
                 gboolean is_sized)
@@ -278,10 +238,10 @@ choose_binding (const PstOdbcConnection *connection, const PstField *field, cons
     return column;
   is_sized &= field->max_length > 0 && field->max_length <= MAX_SHORT_CHARACTERS;
   column.binding.max_bytes = is_sized ? field->max_length * (is_binary ? 1 : 4) : 0;
-  if (field->is_opaque && pst_odbc_matches ("^(num|dec)[^[]*$", field->source_type) &&
+  if (field->is_opaque && pst_odbc_matches ("^(num|dec|time)[^[]*$", field->source_type) &&
       connection->dialect.syntax != PST_SYNTAX_POSTGRESQL)
     column.binding.max_bytes = WIDE_DECIMAL_BYTES;
-  column.may_be_huge = !is_sized && rule->type != PST_TYPE_DECIMAL;
+  column.may_be_huge = column.binding.max_bytes == 0 && rule->type != PST_TYPE_DECIMAL;
   if (!is_binary)
     column.binding.c_type = pst_odbc_get_text_c_type (connection);
   return column;
@@ -291,23 +251,38 @@ PstOdbcColumn
 pst_odbc_type_map (const PstOdbcConnection *connection, const PstOdbcDescription *description,
                    gboolean decimals_as_text, PstSchema *schema)
 {
-  static const Rule plain;
-  PstField *field = pst_schema_add (schema, description->name, pst_type (PST_TYPE_TEXT));
   PstSyntax syntax = connection->dialect.syntax;
-  const Rule *rule;
+  PstField *field;
+  Rule rule = { 0 };
 
-  field->is_nullable = description->is_nullable;
-  field->source_type = g_strdup (description->declared);
-  if (syntax == PST_SYNTAX_STANDARD)
-    return choose_binding (connection, field, &plain, map_by_number (description, field));
   if (syntax == PST_SYNTAX_SQLITE)
+    field = pst_sqlite_add_column (schema, description->name, description->declared);
+  else if (syntax == PST_SYNTAX_MYSQL)
+    field = pst_my_add_field (schema, description->name, description->declared, NULL);
+  else
     {
-      map_sqlite (description->base, field);
-      return (PstOdbcColumn){ { pst_odbc_get_text_c_type (connection) }, PST_ODBC_FORM_TAGGED, AS_TAGGED };
+      field = pst_schema_add (schema, description->name, pst_type (PST_TYPE_TEXT));
+      field->source_type = g_strdup (description->declared);
     }
+  field->is_nullable = description->is_nullable;
 
-  rule = map_by_name (syntax, description->base, field);
-  if (decimals_as_text && rule->type == PST_TYPE_DECIMAL && syntax == PST_SYNTAX_POSTGRESQL)
-    field->type = pst_type (PST_TYPE_TEXT);
-  return choose_binding (connection, field, rule, TRUE);
+  switch (syntax)
+    {
+    case PST_SYNTAX_STANDARD:
+      return choose_binding (connection, field, &rule, map_by_number (description, field));
+    case PST_SYNTAX_SQLITE:
+      return (PstOdbcColumn){ { pst_odbc_get_text_c_type (connection) }, PST_ODBC_FORM_TAGGED, AS_TAGGED };
+    case PST_SYNTAX_MYSQL:
+      rule = choose_mysql_rule (field);
+      break;
+    case PST_SYNTAX_POSTGRESQL:
+      rule = *map_postgresql (description->base, field);
+      if (decimals_as_text && rule.type == PST_TYPE_DECIMAL)
+        {
+          field->type = pst_type (PST_TYPE_TEXT);
+          field->is_opaque = TRUE;
+        }
+      break;
+    }
+  return choose_binding (connection, field, &rule, TRUE);
 }

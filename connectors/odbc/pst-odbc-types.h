@@ -11,7 +11,7 @@ typedef struct
 {
   const char *name;
   const char *declared; /* fit for CREATE TABLE, or NULL */
-  const char *base;     /* the same without domains or collations; a known engine goes by this alone */
+  const char *base;     /* the same without domains, or its bare name */
   gboolean is_nullable;
   gint64 sql_type;
   gint64 size;

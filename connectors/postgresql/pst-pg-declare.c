@@ -41,8 +41,8 @@ choose_clock (const char *name, const PstField *field)
   return n_digits < PST_UNIT_MICRO ? g_strdup_printf ("%s(%u)", name, n_digits) : g_strdup (name);
 }
 
-static char *
-choose_type (const PstField *field, gboolean is_key, gboolean counts_bytes)
+char *
+pst_pg_choose_type (const PstField *field, gboolean is_key, gboolean counts_bytes)
 {
   switch (field->type.id)
     {
@@ -139,7 +139,8 @@ pst_pg_declare_columns (PstPgConnection *connection, const PstSchema *wanted, co
       return NULL;
     }
   for (guint i = 0; i < wanted->n_fields; i++)
-    types[i] = choose_type (&wanted->fields[i], key != NULL && g_strv_contains (key, wanted->fields[i].name),
+    types[i] =
+        pst_pg_choose_type (&wanted->fields[i], key != NULL && g_strv_contains (key, wanted->fields[i].name),
                             pst_pg_connection_is_sql_ascii (connection));
   if (!pst_pg_visit_begin (&visit, connection, cancellable, error) ||
       (g_strcmp0 (wanted->engine, "postgresql") == 0 &&

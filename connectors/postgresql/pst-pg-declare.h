@@ -1,4 +1,4 @@
-/* How our types map to PostgreSQL's. Both are as in PstDatabaseClass. */
+/* How our types map to PostgreSQL's. The first two are as in PstDatabaseClass. */
 
 #pragma once
 
@@ -11,5 +11,8 @@ PstSchema *pst_pg_declare_columns (PstPgConnection *connection, const PstSchema 
                                    const char *const *key, GCancellable *cancellable, GError **error);
 
 void pst_pg_fit_column (const PstSchema *wanted, guint index, PstField *column);
+
+/* The closest type that every server has. With @counts_bytes, lengths there are not in characters. */
+char *pst_pg_choose_type (const PstField *field, gboolean is_key, gboolean counts_bytes);
 
 G_END_DECLS
