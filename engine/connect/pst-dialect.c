@@ -44,6 +44,7 @@ static const PstDialect dialects[] = {
     .closing_quote = '"',
     .has_transactional_ddl = TRUE,
     .has_savepoints = TRUE,
+    .number_digits = 15,
     .max_writers = 1,
     .has_infinity = TRUE,
     .has_zoned_types = TRUE,

@@ -27,11 +27,12 @@ typedef struct
   gboolean has_transactional_ddl;
   gboolean has_savepoints;
   gboolean has_costly_savepoints; /* many in one transaction slow the whole server */
-  guint max_writers; /* connections that can load at once; 0 for no limit */
+  guint max_writers;              /* connections that can load at once; 0 for no limit */
 
   gboolean has_infinity;    /* in dates and timestamps */
   gboolean has_zoned_types; /* otherwise instants are kept in UTC, in the types of wall clocks */
   gboolean has_nul_in_text;
+  guint number_digits; /* a decimal with more is kept as text; 0 for no such limit */
 } PstDialect;
 
 /* The standard's for a name that is not known. A connector may copy it and change what its driver knows

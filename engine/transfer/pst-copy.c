@@ -114,6 +114,7 @@ prepare (Copy *copy, GCancellable *cancellable, GError **error)
   PstSink *sink = copy->sink;
   PstPlan *plan;
 
+  copy->guesses.number_digits = pst_dialect_find (sink->engine)->number_digits;
   copy->mapping =
       pst_mapping_new (info->schema, copy->infers_types ? &copy->guesses : NULL, &options->mapping, error);
   if (copy->mapping == NULL || !sink->fit (sink, copy->mapping, cancellable, error))

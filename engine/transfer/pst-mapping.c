@@ -28,6 +28,19 @@ set_wanted_type (PstMapping *mapping, guint index, PstType type)
   *field = (PstField){ .name = field->name, .type = type, .is_nullable = field->is_nullable };
 }
 
+/* Room to spare is not worth prices that sort as text. */
+static PstType
+choose_guessed_type (const PstGuesses *guesses, guint source)
+{
+  const PstGuess *guess = &guesses->columns[source];
+  PstType type = pst_guess_get_type (guess);
+
+  if (type.id == PST_TYPE_DECIMAL && guess->numbers.whole_digits + type.scale <= guesses->number_digits &&
+      guesses->number_digits != 0)
+    type.precision = guesses->number_digits;
+  return type;
+}
+
 static void
 add_column (PstMapping *mapping, guint source, const PstGuesses *guesses)
 {
@@ -36,8 +49,7 @@ add_column (PstMapping *mapping, guint source, const PstGuesses *guesses)
   PstColumnRule *rule = &mapping->rules[index];
 
   rule->source = source;
-  set_wanted_type (mapping, index,
-                   guesses != NULL ? pst_guess_get_type (&guesses->columns[source]) : field->type);
+  set_wanted_type (mapping, index, guesses != NULL ? choose_guessed_type (guesses, source) : field->type);
   if (guesses == NULL)
     return;
   rule->casts[0].spelling = PST_SPELLING_CANONICAL;

@@ -49,6 +49,7 @@ typedef struct
 {
   PstGuess *columns;
   gboolean saw_every_row; /* otherwise a value that does not fit is PST_ERROR_MISFIT */
+  guint number_digits;    /* the target's, as in PstDialect */
 } PstGuesses;
 
 /* The target starts as the columns that the user wants. @guesses is for a source
