@@ -2,12 +2,15 @@
 
 #include "transfer/pst-byte-copy.h"
 
+#include "connect/pst-fetch.h"
 #include "formats/csv/pst-csv-count.h"
 #include "transfer/pst-folder.h"
 
 #include <glib/gi18n-lib.h>
 
 #define CHUNK_BYTES (256 * PST_KIB)
+#define MIN_RANGE_MIB 5
+#define MAX_RANGE_MIB 28
 
 static gboolean
 have_same_settings (const PstEndpoint *a, const PstEndpoint *b)
@@ -73,6 +76,72 @@ count_parquet_rows (PstFileSet *files, guint64 *n_rows, GCancellable *cancellabl
 }
 
 /* Without @count, the bytes are not looked at. */
+static void
+note_bytes (const guint8 *data, gsize length, PstCsvCount *count, PstProgress *progress)
+{
+  if (count != NULL)
+    {
+      PST_KERNEL (pst_csv_count_add) (count, data, length);
+      progress->rows_read = count->n_ended_lines;
+    }
+  progress->bytes_read += length;
+}
+
+typedef struct
+{
+  PstBuffer *buffer;
+  gsize length;
+  PstFetch *fetch;
+} Range;
+
+static void
+range_free (gpointer data)
+{
+  Range *range = data;
+
+  pst_fetch_free (range->fetch);
+  pst_buffer_unref (range->buffer);
+  g_free (range);
+}
+
+/* Few and large ranges, each of which goes to the disk from where it arrived. */
+static gboolean
+download (const PstFileSet *files, PstUploader *uploader, const PstBudget *budget, PstCsvCount *count,
+          PstProgress *progress, GCancellable *cancellable, GError **error)
+{
+  const PstObject *object = files->objects->pdata[0];
+  gsize max_range_mib = CLAMP (budget->segment_bytes / 4 / PST_MIB, 1, MAX_RANGE_MIB);
+  gsize range_bytes = MIN (MAX (object->size_bytes / 16 / PST_MIB, MIN_RANGE_MIB), max_range_mib) * PST_MIB;
+  guint max_ranges = MAX (budget->buffer_bytes / range_bytes - 1, 1);
+  g_autoptr (GPtrArray) ranges = g_ptr_array_new_with_free_func (range_free);
+  guint64 offset = 0;
+
+  while (progress->bytes_read < object->size_bytes)
+    {
+      g_autoptr (GBytes) bytes = NULL;
+      Range *range;
+
+      for (; offset < object->size_bytes && ranges->len < max_ranges; offset += range->length)
+        {
+          range = g_new (Range, 1);
+          range->length = MIN (range_bytes, object->size_bytes - offset);
+          range->buffer = pst_buffer_new (range->length);
+          range->fetch = pst_fetch_start (files->store, object, offset, range->buffer->data, range->length);
+          g_ptr_array_add (ranges, range);
+        }
+
+      range = ranges->pdata[0];
+      if (!pst_fetch_wait (range->fetch, cancellable, error))
+        return FALSE;
+      note_bytes (range->buffer->data, range->length, count, progress);
+      bytes = pst_buffer_slice (range->buffer, 0, range->length);
+      g_ptr_array_remove_index (ranges, 0);
+      if (!pst_uploader_put_block (uploader, bytes, cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 move_bytes (PstInput *input, PstUploader *uploader, PstCsvCount *count, PstProgress *progress,
             GCancellable *cancellable, GError **error)
@@ -88,12 +157,7 @@ move_bytes (PstInput *input, PstUploader *uploader, PstCsvCount *count, PstProgr
 
       if (!input->read (input, progress->bytes_read, room, length, &n_read, cancellable, error))
         return FALSE;
-      if (count != NULL)
-        {
-          PST_KERNEL (pst_csv_count_add) (count, room, n_read);
-          progress->rows_read = count->n_ended_lines;
-        }
-      progress->bytes_read += n_read;
+      note_bytes (room, n_read, count, progress);
       has_ended = n_read < length;
       if (!pst_uploader_advance (uploader, n_read, cancellable, error))
         return FALSE;
@@ -133,7 +197,10 @@ pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *
 
   if (kind.format == &pst_format_parquet)
     count_parquet_rows (files, &n_rows, cancellable);
-  if (!move_bytes (input, uploader, is_plain_csv ? &count : NULL, progress, cancellable, error))
+  if (!(pst_store_get_traits (files->store)->is_remote && !pst_store_get_traits (target->store)->is_remote &&
+                options->max_bytes_per_second == 0
+            ? download (files, uploader, budget, is_plain_csv ? &count : NULL, progress, cancellable, error)
+            : move_bytes (input, uploader, is_plain_csv ? &count : NULL, progress, cancellable, error)))
     return FALSE;
   if (is_plain_csv && pst_csv_count_get_lines (&count, &n_lines))
     n_rows = n_lines - (n_lines > 0 && source->header != PST_HEADER_ABSENT);

@@ -8,7 +8,7 @@
 #define LOCAL_BLOCK_BYTES (2 * PST_MIB)
 #define LOCAL_BLOCKS_IN_FLIGHT 4
 #define STREAM_BLOCK_BYTES (256 * PST_KIB)
-#define REMOTE_BLOCK_BYTES (4 * PST_MIB)
+#define REMOTE_BLOCK_BYTES (8 * PST_MIB)
 #define REMOTE_BLOCKS_IN_FLIGHT 64
 
 typedef struct
@@ -166,21 +166,36 @@ fail_too_large (GError **error)
 }
 
 static gboolean
+submit_block (PstUploader *self, PstBlockId id, GBytes *bytes, GCancellable *cancellable, GError **error)
+{
+  PstBlock block = { id, self->file->size_bytes };
+
+  if (self->traits->max_blocks != 0 && self->file->staged.blocks->len == self->traits->max_blocks)
+    return fail_too_large (error);
+  g_array_append_val (self->file->staged.blocks, block);
+  self->file->size_bytes += g_bytes_get_size (bytes);
+  block.bytes = g_bytes_ref (bytes);
+  return submit (self, block, cancellable, error);
+}
+
+static gboolean
 submit_filling (PstUploader *self, GCancellable *cancellable, GError **error)
 {
-  PstBlock block = { self->filling_id, self->file->size_bytes };
+  g_autoptr (GBytes) bytes = NULL;
 
   if (self->filled_bytes == 0)
     return TRUE;
-  if (self->traits->max_blocks != 0 && self->file->staged.blocks->len == self->traits->max_blocks)
-    return fail_too_large (error);
-
-  g_array_append_val (self->file->staged.blocks, block);
-  block.bytes = pst_buffer_slice (self->filling, 0, self->filled_bytes);
-  self->file->size_bytes += self->filled_bytes;
+  bytes = pst_buffer_slice (self->filling, 0, self->filled_bytes);
   self->filled_bytes = 0;
   g_clear_pointer (&self->filling, pst_buffer_unref);
-  return submit (self, block, cancellable, error);
+  return submit_block (self, self->filling_id, bytes, cancellable, error);
+}
+
+gboolean
+pst_uploader_put_block (PstUploader *self, GBytes *bytes, GCancellable *cancellable, GError **error)
+{
+  self->next_id.sequence++;
+  return submit_block (self, self->next_id, bytes, cancellable, error);
 }
 
 static gboolean
@@ -298,7 +313,7 @@ size_blocks (PstUploader *self, const PstBudget *budget, guint64 expected_bytes,
                             : traits->is_remote ? REMOTE_BLOCK_BYTES
                                                 : LOCAL_BLOCK_BYTES;
   self->max_flying = traits->is_remote ? REMOTE_BLOCKS_IN_FLIGHT : LOCAL_BLOCKS_IN_FLIGHT;
-  self->max_flying_bytes = budget->upload_bytes / 8 * 7;
+  self->max_flying_bytes = budget->upload_bytes / 8 * (traits->is_remote ? 7 : 3);
   self->max_block_bytes = MAX (budget->upload_bytes / 4, self->first_block_bytes);
   if (traits->max_block_bytes != 0)
     self->max_block_bytes = MIN (self->max_block_bytes, traits->max_block_bytes);
@@ -325,8 +340,9 @@ pst_uploader_new (PstStore *store, const PstBudget *budget, guint64 expected_byt
   g_cond_init (&self->job_ended);
   if (!size_blocks (self, budget, expected_bytes, error))
     return NULL;
+  /* Writes that extend a local file take its lock, so more threads would only spin. */
   self->pool =
-      g_thread_pool_new (run_job, self, self->traits->is_stream ? 1 : (gint) self->max_flying, FALSE, NULL);
+      g_thread_pool_new (run_job, self, self->traits->is_remote ? (gint) self->max_flying : 1, FALSE, NULL);
   return g_steal_pointer (&self);
 }
 

@@ -45,6 +45,10 @@ guint8 *pst_uploader_get_room (PstUploader *uploader, gsize *length);
 gboolean pst_uploader_advance (PstUploader *uploader, gsize length, GCancellable *cancellable,
                                GError **error);
 
+/* For a store without limits on blocks, and instead of the above: stages @bytes as they are. */
+gboolean pst_uploader_put_block (PstUploader *uploader, GBytes *bytes, GCancellable *cancellable,
+                                 GError **error);
+
 /* Waits for every block. Returns the PstStagedFiles, which remain the uploader's. */
 GPtrArray *pst_uploader_finish (PstUploader *uploader, GCancellable *cancellable, GError **error);
 

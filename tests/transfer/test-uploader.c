@@ -45,12 +45,12 @@ test_store_init (TestStore *self)
 {
 }
 
-/* Writes parts of 3 MiB. Returns the blocks of the file. */
+/* Writes parts of 6 MiB. Returns the blocks of the file. */
 static GArray *
 upload (guint64 expected_bytes, guint n_parts, GError **error)
 {
   g_autoptr (PstStore) store = g_object_new (test_store_get_type (), NULL);
-  g_autofree guint8 *part = g_malloc0 (3 * PST_MIB);
+  g_autofree guint8 *part = g_malloc0 (6 * PST_MIB);
   PstBudget budget = pst_budget_make (2, 256 * PST_MIB);
   PstProgress progress = { 0 };
   g_autoptr (PstUploader) uploader = pst_uploader_new (store, &budget, expected_bytes, &progress, error);
@@ -60,20 +60,20 @@ upload (guint64 expected_bytes, guint n_parts, GError **error)
     return NULL;
   for (guint i = 0; i < n_parts; i++)
     if (!pst_uploader_begin_part (uploader, i, 1, NULL, error) ||
-        !pst_uploader_write (uploader, part, 3 * PST_MIB, NULL, error))
+        !pst_uploader_write (uploader, part, 6 * PST_MIB, NULL, error))
       return NULL;
   files = pst_uploader_finish (uploader, NULL, error);
-  g_assert_cmpuint (progress.bytes_written, ==, 3 * PST_MIB * n_parts);
+  g_assert_cmpuint (progress.bytes_written, ==, 6 * PST_MIB * n_parts);
   return g_array_ref (((PstStagedFile *) files->pdata[0])->blocks);
 }
 
 static void
 test_parts_start_blocks (void)
 {
-  g_autoptr (GArray) blocks = upload (6 * PST_MIB, 2, NULL);
+  g_autoptr (GArray) blocks = upload (12 * PST_MIB, 2, NULL);
 
   g_assert_cmpuint (blocks->len, ==, 2);
-  g_assert_cmpuint (g_array_index (blocks, PstBlock, 1).offset, ==, 3 * PST_MIB);
+  g_assert_cmpuint (g_array_index (blocks, PstBlock, 1).offset, ==, 6 * PST_MIB);
   g_assert_cmpuint (g_array_index (blocks, PstBlock, 1).id.part, ==, 1);
   g_assert_cmpuint (g_array_index (blocks, PstBlock, 1).id.attempt, ==, 1);
 }
@@ -81,8 +81,8 @@ test_parts_start_blocks (void)
 static void
 test_blocks_grow_to_fit (void)
 {
-  g_autoptr (GArray) foreseen = upload (150 * PST_MIB, 50, NULL);
-  g_autoptr (GArray) unforeseen = upload (PST_UNKNOWN_SIZE, 40, NULL);
+  g_autoptr (GArray) foreseen = upload (150 * PST_MIB, 25, NULL);
+  g_autoptr (GArray) unforeseen = upload (PST_UNKNOWN_SIZE, 30, NULL);
 
   g_assert_cmpuint (foreseen->len, <=, MAX_BLOCKS / 5 * 4);
   g_assert_cmpuint (unforeseen->len, <=, MAX_BLOCKS);
@@ -97,7 +97,7 @@ test_too_large_asks_for_a_folder (void)
   g_assert_null (upload (1024 * PST_MIB, 0, &early));
   g_assert_error (early, PST_ERROR, PST_ERROR_LIMIT);
   g_assert_nonnull (strstr (early->message, "folder"));
-  g_assert_null (upload (PST_UNKNOWN_SIZE, 200, &late));
+  g_assert_null (upload (PST_UNKNOWN_SIZE, 100, &late));
   g_assert_error (late, PST_ERROR, PST_ERROR_LIMIT);
 }
 
