@@ -141,7 +141,7 @@ static gboolean
 parse_size (const char *text, const char *option, guint64 minimum, guint64 *size_bytes, GError **error)
 {
   static const char prefixes[] = "kmgt";
-  g_autofree char *least = g_format_size_full (minimum, G_FORMAT_SIZE_IEC_UNITS);
+  g_autofree char *least = pst_cli_format_size (minimum);
   const char *prefix;
   char *unit;
   double size;

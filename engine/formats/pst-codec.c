@@ -67,6 +67,12 @@ pst_codec_get_name (PstCodec codec)
 gboolean
 pst_codec_parse (const char *name, PstCodec *codec, GError **error)
 {
+  /* As Parquet itself calls them. */
+  if (g_ascii_strcasecmp (name, "lz4_raw") == 0)
+    name = codecs[PST_CODEC_LZ4].name;
+  else if (g_ascii_strcasecmp (name, "uncompressed") == 0)
+    name = codecs[PST_CODEC_NONE].name;
+
   for (gsize i = 0; i < G_N_ELEMENTS (codecs); i++)
     if (g_ascii_strcasecmp (name, codecs[i].name) == 0)
       {

@@ -5,7 +5,7 @@
 G_BEGIN_DECLS
 
 #define PST_MAX_JOBS 1024
-#define PST_MIN_MEMORY_BYTES (64 * PST_MIB)
+#define PST_MIN_MEMORY_BYTES 64000000
 
 /* How a transfer's workers and memory are shared out. */
 typedef struct
