@@ -48,14 +48,17 @@ static const PstOdbcEngine engines[] = {
       .dbms_name = "^PostgreSQL",
       .dialect = "postgresql",
       .paging = PST_ODBC_PAGES_BY_CURSOR,
-      .session = { "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES ('TimeZone', 'UTC'),"
+      .session = { "SELECT pg_catalog.set_config('penstock.zone', pg_catalog.current_setting('TimeZone'), false)",
+                   "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES ('TimeZone', 'UTC'),"
                    " ('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),"
                    " ('bytea_output', 'hex'), ('client_min_messages', 'warning'), ('statement_timeout', '0'),"
                    " ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),"
                    " ('transaction_timeout', '0'), ('cursor_tuple_fraction', '1'), ('jit', 'off'))"
                    " wanted (name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL" },
       .begin_writing = "BEGIN ISOLATION LEVEL READ COMMITTED",
-      .begin_reading = { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET LOCAL TimeZone TO DEFAULT" },
+      .begin_reading = { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" },
+      .restore_zone =
+          "SELECT pg_catalog.set_config('TimeZone', pg_catalog.current_setting('penstock.zone'), true)",
       .value_errors = "^(54000|P0001)",
       .transient_errors = "^(57P0|40P01)",
       .schemas = "SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))",

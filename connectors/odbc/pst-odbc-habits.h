@@ -49,6 +49,7 @@ typedef struct
   const char *session[4];
   const char *begin_writing; /* without it, transactions go through ODBC's calls */
   const char *begin_reading[4];
+  const char *restore_zone; /* for the transaction, so that the user's SQL means what it usually does */
   /* Patterns for SQLSTATE/NUMBER, where the state's class does not say it. */
   const char *value_errors;
   const char *transient_errors;

@@ -37,6 +37,7 @@ struct _PstOdbcSource
 
   PstSchema *split_key; /* NULL for one reader */
   GStrv ranges;
+  gboolean runs_users_sql;
 };
 
 G_DEFINE_FINAL_TYPE (PstOdbcSource, pst_odbc_source, PST_TYPE_SOURCE)
@@ -55,13 +56,28 @@ link_release (gpointer link)
 }
 
 static gboolean
+restore_zone (PstOdbcSource *self, PstOdbcConnection *connection, GCancellable *cancellable, GError **error)
+{
+  return !self->runs_users_sql || connection->engine->restore_zone == NULL ||
+         pst_odbc_run (connection, connection->engine->restore_zone, cancellable, error);
+}
+
+static gboolean
+begin_reading (PstOdbcSource *self, PstDatabase *database, GCancellable *cancellable, GError **error)
+{
+  PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
+
+  return pst_odbc_connection_begin_reading (connection, cancellable, error) &&
+         restore_zone (self, connection, cancellable, error);
+}
+
+static gboolean
 add_link (PstOdbcSource *self, PstDatabase *model, GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstDatabase) database = pst_database_open_another (model, cancellable, error);
   Link *link;
 
-  if (database == NULL ||
-      !pst_odbc_connection_begin_reading (pst_odbc_database_get_connection (database), cancellable, error))
+  if (database == NULL || !begin_reading (self, database, cancellable, error))
     return FALSE;
   link = g_new (Link, 1);
   *link = (Link){ g_steal_pointer (&database), self->idle };
@@ -87,7 +103,7 @@ split_table (PstOdbcSource *self, guint n_wanted, GCancellable *cancellable, GEr
     return FALSE;
   self->ranges = pst_key_ranges_split (self->first, self->layout.select.table, self->split_key,
                                        self->layout.info.n_rows, n_wanted, cancellable, error);
-  return self->ranges != NULL && pst_odbc_connection_begin_reading (connection, cancellable, error);
+  return self->ranges != NULL && begin_reading (self, self->first, cancellable, error);
 }
 
 static gboolean
@@ -281,13 +297,20 @@ choose_split_key (PstOdbcSource *self, const PstTable *table, GCancellable *canc
   return TRUE;
 }
 
+/* Whether the target can hold a decimal that is NaN, which ours cannot. */
+static gboolean
+keeps_nan (const PstSelection *selection)
+{
+  return selection->target_is_text || g_strcmp0 (selection->target_engine, "postgresql") == 0;
+}
+
 static gboolean
 choose_table (PstOdbcSource *self, const PstSelection *selection, GCancellable *cancellable, GError **error)
 {
   PstOdbcSelect *select = &self->layout.select;
   g_autoptr (PstOdbcTable) found =
       pst_odbc_catalog_describe (pst_odbc_database_get_connection (self->first), selection->table,
-                                 selection->target_is_text, cancellable, error);
+                                 keeps_nan (selection), cancellable, error);
 
   if (found == NULL)
     return FALSE;
@@ -309,7 +332,9 @@ choose_table (PstOdbcSource *self, const PstSelection *selection, GCancellable *
   select->key = choose_page_key (found);
   for (guint i = 0; found->table->is_view && i < select->schema->n_fields; i++)
     select->schema->fields[i].is_nullable = TRUE;
-  return !selection->is_quiet || choose_split_key (self, found->table, cancellable, error);
+  self->runs_users_sql |= found->table->is_view;
+  return restore_zone (self, pst_odbc_database_get_connection (self->first), cancellable, error) &&
+         (!selection->is_quiet || choose_split_key (self, found->table, cancellable, error));
 }
 
 static gboolean
@@ -326,8 +351,8 @@ choose_query (PstOdbcSource *self, const PstSelection *selection, GCancellable *
   select->schema = pst_schema_new ();
   select->columns = g_array_new (FALSE, FALSE, sizeof (PstOdbcColumn));
   return pst_odbc_catalog_describe_query (pst_odbc_database_get_connection (self->first), select->query,
-                                          selection->target_is_text, select->schema, select->columns,
-                                          cancellable, error);
+                                          keeps_nan (selection), select->schema, select->columns, cancellable,
+                                          error);
 }
 
 static gboolean
@@ -437,6 +462,7 @@ pst_odbc_source_new (PstDatabase *database, const PstSelection *selection, GCanc
   const PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
 
   self->layout.info.schema->engine = connection->dialect.name;
+  self->runs_users_sql = selection->query != NULL || selection->where != NULL;
   if (!add_link (self, database, cancellable, error))
     return NULL;
   self->first = ((Link *) self->links->pdata[0])->database;

@@ -277,7 +277,7 @@ pst_odbc_type_map (const PstOdbcConnection *connection, const PstOdbcDescription
       break;
     case PST_SYNTAX_POSTGRESQL:
       rule = *map_postgresql (description->base, field);
-      if (decimals_as_text && rule.type == PST_TYPE_DECIMAL)
+      if (decimals_as_text && rule.type == PST_TYPE_DECIMAL && rule.expression == NULL)
         {
           field->type = pst_type (PST_TYPE_TEXT);
           field->is_opaque = TRUE;
