@@ -18,6 +18,7 @@ transfer_sources = files(
   'pst-pipe.c',
   'pst-plan.c',
   'pst-preview.c',
+  'pst-refusals.c',
   'pst-rejects.c',
   'pst-report.c',
   'pst-ring-choose.c',

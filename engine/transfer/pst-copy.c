@@ -72,8 +72,8 @@ static gboolean
 settle_types (Copy *copy, GCancellable *cancellable, GError **error)
 {
   if (copy->infers_types)
-    return pst_infer_from_every_row (copy->source, &copy->budget, copy->progress, &copy->guesses, cancellable,
-                                     error);
+    return pst_infer_from_every_row (copy->source, copy->options->mapping.columns, &copy->budget,
+                                     copy->progress, &copy->guesses, cancellable, error);
   pst_progress_begin_pass (copy->progress, PST_PHASE_SCANNING_TYPES, PST_UNKNOWN_SIZE);
   return pst_source_settle_types (copy->source, cancellable, error);
 }
@@ -86,8 +86,9 @@ guess_types (Copy *copy, GCancellable *cancellable, GError **error)
   /* What has gone down a stream cannot be taken back for a second try. */
   if (copy->sink->is_stream)
     return settle_types (copy, cancellable, error);
-  return !copy->infers_types || pst_infer_from_samples (copy->source, &copy->budget, copy->progress,
-                                                        &copy->guesses, cancellable, error);
+  return !copy->infers_types ||
+         pst_infer_from_samples (copy->source, copy->options->mapping.columns, &copy->budget, copy->progress,
+                                 &copy->guesses, cancellable, error);
 }
 
 static void

@@ -93,6 +93,11 @@ file_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cancellab
   guint64 summary_bytes = summary != NULL ? 2 * g_bytes_get_size (summary) : 0;
   guint64 file_bytes = self->parent.shape.file_bytes;
 
+  if (delivery->n_rows == 0)
+    {
+      self->is_full = self->has_rows;
+      return TRUE;
+    }
   self->is_full |= self->has_rows && file_bytes != 0 &&
                    self->offset + delivery->size_bytes + self->footer_bytes + summary_bytes > file_bytes;
   if (self->is_full && (!end_file (sink, cancellable, error) || !begin_file (self, cancellable, error)))

@@ -36,8 +36,8 @@ merge_guesses (PstGuess *guesses, const PstGuess *others, guint n_columns)
 typedef struct
 {
   PstEncoder parent;
-  guint n_columns;
-  PstGuess *guesses;
+  const PstMapping *mapping;
+  PstGuess *guesses; /* by the source's columns */
 } Scanner;
 
 typedef struct
@@ -85,7 +85,7 @@ scanner_begin_segment (PstEncoder *encoder)
   self->parent.flush = scan_segment_flush;
   self->parent.seal = scan_segment_seal;
   self->parent.free = scan_segment_free;
-  self->n_columns = ((Scanner *) encoder)->n_columns;
+  self->n_columns = ((Scanner *) encoder)->mapping->target->n_fields;
   self->guesses = new_guesses (self->n_columns);
   return &self->parent;
 }
@@ -93,28 +93,31 @@ scanner_begin_segment (PstEncoder *encoder)
 static gboolean
 scanner_receive (PstDelivery *delivery, gpointer receiver, GCancellable *cancellable, GError **error)
 {
+  const PstGuess *found = g_bytes_get_data (delivery->encoded.summary, NULL);
   Scanner *scanner = receiver;
 
-  merge_guesses (scanner->guesses, g_bytes_get_data (delivery->encoded.summary, NULL), scanner->n_columns);
+  for (guint i = 0; i < scanner->mapping->target->n_fields; i++)
+    pst_guess_merge (&scanner->guesses[scanner->mapping->rules[i].source], &found[i]);
   return TRUE;
 }
 
 gboolean
-pst_infer_from_every_row (PstSource *source, const PstBudget *budget, PstProgress *progress,
+pst_infer_from_every_row (PstSource *source, char **columns, const PstBudget *budget, PstProgress *progress,
                           PstGuesses *guesses, GCancellable *cancellable, GError **error)
 {
   const PstSourceInfo *info = pst_source_get_info (source);
-  const PstMappingOptions every_column = { .keeps_reject_columns = TRUE };
-  g_autoptr (PstMapping) unchanged = pst_mapping_new (info->schema, NULL, &every_column, NULL);
-  g_autoptr (PstPlan) plan = pst_plan_new (source, &(PstSinkShape){ .segment_bytes = SCAN_SEGMENT_BYTES },
-                                           budget, cancellable, error);
-  Scanner scanner = { .parent.begin_segment = scanner_begin_segment, .n_columns = info->schema->n_fields };
+  const PstMappingOptions options = { .columns = columns, .keeps_reject_columns = TRUE };
+  const PstSinkShape shape = { .segment_bytes = SCAN_SEGMENT_BYTES };
+  g_autoptr (PstMapping) unchanged = pst_mapping_new (info->schema, NULL, &options, error);
+  g_autoptr (PstPlan) plan =
+      unchanged != NULL ? pst_plan_new (source, &shape, budget, cancellable, error) : NULL;
+  Scanner scanner = { .parent.begin_segment = scanner_begin_segment, .mapping = unchanged };
   PstRingJob job = {
     source, plan, unchanged, &scanner.parent, progress, scanner_receive, &scanner, .ignores_bad_rows = TRUE
   };
 
   g_free (guesses->columns);
-  guesses->columns = scanner.guesses = new_guesses (scanner.n_columns);
+  guesses->columns = scanner.guesses = new_guesses (info->schema->n_fields);
   guesses->saw_every_row = TRUE;
   pst_progress_begin_pass (progress, PST_PHASE_SCANNING_TYPES, info->size_bytes);
   return plan != NULL && pst_ring_run (&job, cancellable, error);
@@ -165,7 +168,7 @@ is_doubtful (const PstGuess *first, const PstGuess *all, guint n_columns)
 }
 
 gboolean
-pst_infer_from_samples (PstSource *source, const PstBudget *budget, PstProgress *progress,
+pst_infer_from_samples (PstSource *source, char **columns, const PstBudget *budget, PstProgress *progress,
                         PstGuesses *guesses, GCancellable *cancellable, GError **error)
 {
   const PstSourceInfo *info = pst_source_get_info (source);
@@ -204,5 +207,6 @@ pst_infer_from_samples (PstSource *source, const PstBudget *budget, PstProgress 
   for (guint i = 0; i < n_samples; i++)
     g_free (samples[i].guesses);
 
-  return !needs_scan || pst_infer_from_every_row (source, budget, progress, guesses, cancellable, error);
+  return !needs_scan ||
+         pst_infer_from_every_row (source, columns, budget, progress, guesses, cancellable, error);
 }

@@ -7,7 +7,6 @@ pst_parcel_free (PstParcel *parcel)
 {
   g_clear_pointer (&parcel->rows, pst_batch_free);
   g_clear_pointer (&parcel->originals, pst_batch_free);
-  g_clear_error (&parcel->refusal);
   g_free (parcel);
 }
 

@@ -7,13 +7,13 @@ G_BEGIN_DECLS
 /* Consecutive rows of the source that own their memory, and know where they came from. */
 typedef struct
 {
-  PstBatch *rows;      /* in the target's columns, with size_bytes; NULL if the parcel is a refusal */
+  PstBatch *rows;      /* in the target's columns, with size_bytes */
   PstBatch *originals; /* the same rows as the source gave them; holds the memory of both */
-  GError *refusal;     /* why its one row was diverted, with the source's column */
 
   guint unit;
-  guint64 first_row; /* in the unit, from 0 */
-  guint64 n_lines;   /* of the unit, before those that the originals count from */
+  guint64 n_earlier_rows; /* in all units before it */
+  guint64 first_row;      /* in the unit, from 0 */
+  guint64 n_lines;        /* of the unit, before those that the originals count from */
 } PstParcel;
 
 void pst_parcel_free (PstParcel *parcel);

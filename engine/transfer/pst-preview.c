@@ -76,8 +76,9 @@ describe_columns (PstPreview *self, PstSource *source, GCancellable *cancellable
   PstBudget budget = pst_budget_make (0, 0);
   PstProgress progress = { 0 };
   PstGuesses guesses = { NULL };
-  gboolean succeeded = info->typing != PST_TYPING_NONE ||
-                       pst_infer_from_samples (source, &budget, &progress, &guesses, cancellable, error);
+  gboolean succeeded =
+      info->typing != PST_TYPING_NONE ||
+      pst_infer_from_samples (source, NULL, &budget, &progress, &guesses, cancellable, error);
 
   self->schema = pst_schema_copy (info->schema);
   self->n_rows = info->n_rows;

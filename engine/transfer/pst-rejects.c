@@ -2,7 +2,6 @@
 
 #include "transfer/pst-rejects.h"
 
-#include "core/pst-print.h"
 #include "transfer/pst-file-target.h"
 
 #include <glib/gi18n-lib.h>
@@ -198,7 +197,7 @@ write_record (PstRejects *self, PstBatch *record, GError **error)
   return TRUE;
 }
 
-/* @n_passed is how many rows of its file or table came before it. */
+/* @n_passed is how many rows came before it. */
 static gboolean
 keep_record (PstRejects *self, PstBatch *record, guint64 n_passed, const char *message, GError **error)
 {
@@ -220,8 +219,8 @@ keep_record (PstRejects *self, PstBatch *record, guint64 n_passed, const char *m
 
 /* @place has the source's column, and counts from the start of @unit. */
 static gboolean
-reject (PstRejects *self, PstBatch *record, guint unit, guint64 source_row, PstPlace place, const char *cause,
-        GError **error)
+reject (PstRejects *self, PstBatch *record, guint unit, guint64 n_earlier_rows, guint64 source_row,
+        PstPlace place, const char *cause, GError **error)
 {
   g_autofree char *reason = explain (self, record, place.column, cause);
   g_autofree char *where = pst_source_describe_place (self->source, unit, &place, source_row, 0);
@@ -233,34 +232,20 @@ reject (PstRejects *self, PstBatch *record, guint unit, guint64 source_row, PstP
     return pst_fail (error, PST_ERROR_VALUE, "%s", message);
   set_cell (record, n_kept, where, strlen (where));
   set_cell (record, n_kept + 1, valid_cause, strlen (valid_cause));
-  return keep_record (self, record, source_row, message, error);
+  return keep_record (self, record, n_earlier_rows + source_row, message, error);
 }
 
-static gboolean
-reject_original (PstRejects *self, const PstParcel *parcel, guint row, guint column, const char *cause,
-                 GError **error)
+gboolean
+pst_rejects_add_refusal (PstRejects *self, const PstRefusal *refusal, guint unit, guint64 n_earlier_rows,
+                         GError **error)
 {
-  const PstBatch *originals = parcel->originals;
-  PstPlace place = { 0, column, originals->lines != NULL ? parcel->n_lines + originals->lines[row] : 0 };
   g_autoptr (PstBatch) record = new_record (self);
 
-  for (guint i = 0; i < originals->n_columns; i++)
-    {
-      PstType type = self->mapping->source->fields[i].type;
-      PstColumn one = pst_column_slice (&originals->columns[i], pst_type_get_storage (type), row, 1, record);
-      const PstView *text = pst_print_column (type, &one, 1, record).values;
-
-      if (pst_column_is_valid (&one, 0))
-        set_cell (record, i, text->data, text->length);
-    }
-  for (guint i = 0; originals->flaws != NULL && i < originals->flaws->len; i++)
-    {
-      const PstFlaw *flaw = &g_array_index (originals->flaws, PstFlaw, i);
-
-      if (flaw->column != PST_NOWHERE)
-        set_cell (record, flaw->column, g_bytes_get_data (flaw->text, NULL), g_bytes_get_size (flaw->text));
-    }
-  return reject (self, record, parcel->unit, parcel->first_row + row, place, cause, error);
+  for (guint i = 0; i < refusal->n_cells; i++)
+    if (refusal->cells[i].data != NULL)
+      set_cell (record, i, refusal->cells[i].data, refusal->cells[i].length);
+  return reject (self, record, unit, n_earlier_rows, refusal->row,
+                 (PstPlace){ 0, refusal->column, refusal->line }, refusal->cause, error);
 }
 
 static guint
@@ -274,16 +259,19 @@ find_source_column (const PstRejects *self, const GError *cause)
 }
 
 gboolean
-pst_rejects_add_refusal (PstRejects *self, const PstParcel *parcel, GError **error)
-{
-  return reject_original (self, parcel, 0, pst_error_get_place (parcel->refusal)->column,
-                          parcel->refusal->message, error);
-}
-
-gboolean
 pst_rejects_add (PstRejects *self, const PstParcel *parcel, guint row, const GError *cause, GError **error)
 {
-  return reject_original (self, parcel, row, find_source_column (self, cause), cause->message, error);
+  const PstBatch *originals = parcel->originals;
+  g_autoptr (PstBatch) scratch = pst_batch_new (0);
+  PstRefusal refusal = {
+    .column = find_source_column (self, cause),
+    .row = parcel->first_row + row,
+    .line = originals->lines != NULL ? parcel->n_lines + originals->lines[row] : 0,
+    .cause = cause->message,
+  };
+
+  pst_refusal_print_row (&refusal, self->mapping->source, originals, row, scratch);
+  return pst_rejects_add_refusal (self, &refusal, parcel->unit, parcel->n_earlier_rows, error);
 }
 
 gboolean
@@ -295,6 +283,6 @@ pst_rejects_add_staged (PstRejects *self, const char *const *cells, guint unit, 
   for (guint i = 0; i < self->mapping->target->n_fields; i++)
     if (cells[i] != NULL)
       set_cell (record, self->mapping->rules[i].source, cells[i], strlen (cells[i]));
-  return reject (self, record, unit, source_row, (PstPlace){ 0, find_source_column (self, cause) },
+  return reject (self, record, unit, 0, source_row, (PstPlace){ 0, find_source_column (self, cause) },
                  cause->message, error);
 }

@@ -4,6 +4,7 @@
 #include "transfer/pst-mapping.h"
 #include "transfer/pst-parcel.h"
 #include "transfer/pst-progress.h"
+#include "transfer/pst-refusals.h"
 
 G_BEGIN_DECLS
 
@@ -27,8 +28,9 @@ gboolean pst_rejects_publish (PstRejects *rejects, GCancellable *cancellable, GE
 /* Whether the limit has stopped the copy. */
 gboolean pst_rejects_are_too_many (PstRejects *rejects);
 
-/* Diverts a parcel that is a refusal. */
-gboolean pst_rejects_add_refusal (PstRejects *rejects, const PstParcel *parcel, GError **error);
+/* Diverts a row whose place counts from the start of @unit, which follows @n_earlier_rows of others. */
+gboolean pst_rejects_add_refusal (PstRejects *rejects, const PstRefusal *refusal, guint unit,
+                                  guint64 n_earlier_rows, GError **error);
 
 /* Whether there is a reject file. If not, the first bad row is the end. */
 gboolean pst_rejects_are_kept (const PstRejects *rejects);

@@ -13,11 +13,14 @@
 
 #include "transfer/pst-ring-private.h"
 
+#define FLAW_BYTES 256
+
 /* Readers count a value's text, but not its slot. */
 static gsize
 weigh_batch (const PstBatch *batch)
 {
-  return batch->size_bytes + (gsize) batch->n_rows * batch->n_columns * sizeof (gint64);
+  return batch->size_bytes + (gsize) batch->n_rows * batch->n_columns * sizeof (gint64) +
+         (batch->flaws != NULL ? (gsize) batch->flaws->len * FLAW_BYTES : 0);
 }
 
 void
@@ -81,6 +84,7 @@ pst_ring_free_segment (Ring *ring, Segment *segment)
     g_clear_pointer ((PstParcel **) &segment->delivery.parcels->pdata[i], pst_parcel_free);
   g_ptr_array_unref (segment->delivery.parcels);
   g_ptr_array_unref (segment->parcel_parts);
+  pst_refusals_clear (&segment->refusals);
   g_array_unref (segment->slices);
   g_ptr_array_unref (segment->delivery.encoded.pieces);
   g_clear_pointer (&segment->delivery.encoded.summary, g_bytes_unref);
@@ -101,6 +105,7 @@ route_load (Ring *ring, Span *span, Load *load)
       Slice slice = { load, row, MIN (batch->n_rows - row, room) };
 
       g_array_append_val (segment->slices, slice);
+      segment->last_part = load->part;
       load->n_users += plan->n_lanes;
       segment->n_unencoded += plan->n_lanes;
       segment->input_bytes += batch->size_bytes * slice.n_rows / batch->n_rows;
@@ -109,7 +114,8 @@ route_load (Ring *ring, Span *span, Load *load)
       segment->is_closed =
           segment->delivery.ends_file || segment->n_routed_rows >= plan->segment_rows ||
           segment->input_bytes >= plan->segment_input_bytes ||
-          (segment->encoding != NULL && segment->encoding->held_bytes >= plan->segment_held_bytes);
+          (segment->encoding != NULL &&
+           segment->encoding->held_bytes + 2 * segment->refused_bytes >= plan->segment_held_bytes);
       span->n_rows += slice.n_rows;
       row += slice.n_rows;
     }
@@ -247,6 +253,7 @@ pst_ring_number_parts (Ring *ring, const Part *part)
       Part *next = ring->numbered + 1;
 
       next->n_rows_before = next->spec.unit == last->spec.unit ? last->n_rows_before + last->n_rows : 0;
+      next->n_earlier_rows = last->n_earlier_rows + last->n_rows_before + last->n_rows - next->n_rows_before;
       next->n_lines_before = next->spec.unit == last->spec.unit ? last->n_lines_before + last->n_lines : 0;
     }
 }

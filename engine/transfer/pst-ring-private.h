@@ -31,6 +31,7 @@ typedef struct
   /* In earlier parts of its unit; see pst_ring_number_parts(). */
   guint64 n_rows_before;
   guint64 n_lines_before;
+  guint64 n_earlier_rows; /* in all units before its own */
 } Part;
 
 /* A batch in the ring. */
@@ -63,6 +64,9 @@ typedef struct
   PstSegment *encoding; /* NULL without an encoder, and once sealed */
   gboolean is_sealed;
   GPtrArray *parcel_parts; /* the Part of each of the delivery's parcels */
+  PstRefusals refusals;    /* the lane's, while it is busy */
+  gsize refused_bytes;
+  Part *last_part;
   guint64 n_routed_rows;
   GArray *slices;
   gsize input_bytes;

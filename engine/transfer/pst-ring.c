@@ -91,7 +91,7 @@ read_batch (Ring *ring, const Task *task)
     part->error = error;
 }
 
-/* Only a segment with a single lane gets parcels, so they need no lock. */
+/* Only a segment with a single lane gets parcels or refusals, so they need no lock. */
 static Fault
 encode_slice (Worker *worker, Segment *segment, const Slice *slice, guint first_column, guint n_columns)
 {
@@ -99,15 +99,15 @@ encode_slice (Worker *worker, Segment *segment, const Slice *slice, guint first_
   const Load *load = slice->load;
   Fault fault = { NULL, load->part, load->first_row };
 
+  worker->sieve.part = load->part - worker->ring->parts;
+  worker->sieve.first_row = load->first_row;
+  worker->sieve.refusals = worker->ring->job->ignores_bad_rows ? NULL : &segment->refusals;
   worker->sieve.segment = segment->encoding;
   worker->sieve.parcels = parcels;
   pst_sieve_pass (&worker->sieve, load->batch, slice->first_row, slice->n_rows, first_column, n_columns,
                   &fault.error);
   while (segment->parcel_parts->len < parcels->len)
-    {
-      ((PstParcel *) parcels->pdata[segment->parcel_parts->len])->first_row += load->first_row;
-      g_ptr_array_add (segment->parcel_parts, load->part);
-    }
+    g_ptr_array_add (segment->parcel_parts, load->part);
   return fault;
 }
 
@@ -172,6 +172,7 @@ encode_lane (Worker *worker, const Task *task)
   lane->is_busy = FALSE;
   lane->is_flushed |= flushes || fault.error != NULL;
   segment->n_unencoded -= n_slices;
+  segment->refused_bytes = segment->refusals.size_bytes;
   segment->n_changed += worker->sieve.n_changed;
   segment->delivery.n_rows = lane->n_good += worker->sieve.n_good;
 
@@ -183,17 +184,27 @@ encode_lane (Worker *worker, const Task *task)
     seal_segment (ring, segment);
 }
 
+/* The parts up to the segment's last are numbered, and that never changes. */
 static gboolean
-divert_refusals (const PstRingJob *job, GPtrArray *parcels, GError **error)
+divert_refusals (const Ring *ring, const PstRefusals *refusals, GError **error)
 {
-  for (guint i = 0; i < parcels->len; i++)
-    if (((PstParcel *) parcels->pdata[i])->refusal != NULL)
-      {
-        g_autoptr (PstParcel) parcel = g_steal_pointer (&parcels->pdata[i]);
+  guint n_cells = ring->job->mapping->source->n_fields;
+  g_autofree PstView *cells = g_new (PstView, n_cells);
+  PstRefusal refusal = { .cells = cells, .n_cells = n_cells };
 
-        if (!job->ignores_bad_rows && !pst_rejects_add_refusal (job->rejects, parcel, error))
-          return FALSE;
-      }
+  for (gsize offset = 0; offset < refusals->size_bytes;)
+    {
+      const Part *part;
+
+      pst_refusals_read (refusals, &offset, &refusal);
+      part = &ring->parts[refusal.part];
+      refusal.row += part->n_rows_before;
+      refusal.line += refusal.line != 0 ? part->n_lines_before : 0;
+      if (g_cancellable_set_error_if_cancelled (ring->cancellable, error) ||
+          !pst_rejects_add_refusal (ring->job->rejects, &refusal, part->spec.unit, part->n_earlier_rows,
+                                    error))
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -204,20 +215,21 @@ deliver_segment (Ring *ring, const Task *task)
   PstDelivery *delivery = &segment->delivery;
   GError *error = NULL;
 
+  pst_ring_number_parts (ring, segment->last_part);
   for (guint i = 0; i < delivery->parcels->len; i++)
     {
       const Part *part = segment->parcel_parts->pdata[i];
       PstParcel *parcel = delivery->parcels->pdata[i];
 
-      pst_ring_number_parts (ring, part);
       parcel->unit = part->spec.unit;
+      parcel->n_earlier_rows = part->n_earlier_rows;
       parcel->first_row += part->n_rows_before;
       parcel->n_lines = part->n_lines_before;
     }
 
   ring->is_delivering = TRUE;
   begin_unlocked (ring);
-  if (divert_refusals (ring->job, delivery->parcels, &error) && delivery->n_rows > 0)
+  if (divert_refusals (ring, &segment->refusals, &error) && (delivery->n_rows > 0 || delivery->ends_file))
     ring->job->deliver (delivery, ring->job->receiver, ring->cancellable, &error);
   g_mutex_lock (&ring->mutex);
   ring->is_delivering = FALSE;

@@ -10,12 +10,12 @@ G_BEGIN_DECLS
 typedef struct
 {
   PstEncoded encoded;
-  GPtrArray *parcels; /* instead, without an encoder; these may be taken too, and some are NULL */
+  GPtrArray *parcels; /* instead, without an encoder; these may be taken too */
   guint64 n_rows;
   gsize size_bytes; /* of the pieces */
   guint part;       /* the first of its span */
   guint attempt;
-  gboolean ends_file; /* its last row completes rows_per_file */
+  gboolean ends_file; /* its last row completes rows_per_file; only then may it have no rows */
 } PstDelivery;
 
 typedef struct

@@ -17,6 +17,7 @@ typedef struct
   guint end_column;
   const PstFlaw **flaws; /* for each row, one that is not forgiven; NULL if the batch has none */
   guint *n_forgiven;     /* for each row */
+  GSList **spelled;      /* for each row, its flaws that have the source's text */
 } Pass;
 
 void
@@ -50,10 +51,13 @@ index_flaws (Pass *pass)
 
   pass->flaws = g_new0 (const PstFlaw *, batch->n_rows);
   pass->n_forgiven = g_new0 (guint, batch->n_rows);
+  pass->spelled = g_new0 (GSList *, batch->n_rows);
   for (guint i = 0; i < batch->flaws->len; i++)
     {
       const PstFlaw *flaw = &g_array_index (batch->flaws, PstFlaw, i);
 
+      if (flaw->column != PST_NOWHERE && flaw->text != NULL)
+        pass->spelled[flaw->row] = g_slist_prepend (pass->spelled[flaw->row], (gpointer) flaw);
       if (flaw->column != PST_NOWHERE && !uses_column (pass, flaw->column))
         continue;
       if (flaw->kind == PST_FLAW_ZERO_DATE && forgives_zero_dates)
@@ -113,7 +117,7 @@ add_parcel (const Pass *pass, guint first_row, guint n_rows)
   originals->lines = batch->lines != NULL ? batch->lines + first_row : NULL;
   pst_batch_hold_all (originals, batch);
   pst_batch_hold_all (originals, pass->sieve->converted);
-  parcel->first_row = first_row;
+  parcel->first_row = pass->sieve->first_row + first_row;
   g_ptr_array_add (pass->sieve->parcels, parcel);
   return parcel;
 }
@@ -148,21 +152,25 @@ pass_on (const Pass *pass, guint first_row, GError **error)
 }
 
 static void
-divert (const Pass *pass, guint row, GError *refusal)
+divert (const Pass *pass, guint row, GError *cause)
 {
-  const GArray *flaws = pass->batch->flaws;
-  PstParcel *parcel = add_parcel (pass, row, 1);
+  PstSieve *sieve = pass->sieve;
+  const PstBatch *batch = pass->batch;
+  PstRefusal refusal = { sieve->part, pst_error_get_place (cause)->column, sieve->first_row + row,
+                         batch->lines != NULL ? batch->lines[row] : 0, cause->message };
 
-  parcel->refusal = refusal;
-  for (guint i = 0; flaws != NULL && i < flaws->len; i++)
+  pst_refusal_print_row (&refusal, sieve->mapping->source, batch, row, sieve->scratch);
+  for (const GSList *link = pass->spelled != NULL ? pass->spelled[row] : NULL; link != NULL;
+       link = link->next)
     {
-      const PstFlaw *flaw = &g_array_index (flaws, PstFlaw, i);
+      const PstFlaw *flaw = link->data;
+      gsize length = g_bytes_get_size (flaw->text);
 
-      if (flaw->row == row && flaw->text != NULL)
-        pst_batch_add_flaw (parcel->originals, flaw->kind, 0, flaw->column,
-                            g_bytes_get_data (flaw->text, NULL), g_bytes_get_size (flaw->text), "%s",
-                            flaw->reason);
+      refusal.cells[flaw->column] =
+          length > 0 ? (PstView){ g_bytes_get_data (flaw->text, NULL), length } : pst_view_empty ();
     }
+  pst_refusals_add (sieve->refusals, &refusal);
+  pst_batch_reset (sieve->scratch);
 }
 
 static gboolean
@@ -206,7 +214,10 @@ pass_runs (const Pass *pass, guint row, guint end_row, GError **error)
         return fail_from (pass, row, failure, error);
       else
         {
-          divert (pass, row++, failure);
+          if (pass->sieve->refusals != NULL)
+            divert (pass, row, failure);
+          g_error_free (failure);
+          row++;
           max_rows = FIRST_RUN_ROWS;
         }
     }
@@ -224,6 +235,9 @@ pst_sieve_pass (PstSieve *sieve, const PstBatch *batch, guint first_row, guint n
     index_flaws (&pass);
   succeeded = pass_runs (&pass, first_row, first_row + n_rows, error);
   pst_batch_reset (sieve->converted);
+  for (guint row = 0; pass.spelled != NULL && row < batch->n_rows; row++)
+    g_slist_free (pass.spelled[row]);
+  g_free (pass.spelled);
   g_free (pass.flaws);
   g_free (pass.n_forgiven);
   return succeeded;

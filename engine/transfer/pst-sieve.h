@@ -2,6 +2,7 @@
 
 #include "transfer/pst-mapping.h"
 #include "transfer/pst-parcel.h"
+#include "transfer/pst-refusals.h"
 
 G_BEGIN_DECLS
 
@@ -11,10 +12,15 @@ typedef struct
   const PstMapping *mapping;
   gboolean diverts; /* otherwise the first bad row is an error */
 
+  /* Where the batch comes from, for the places of parcels and refusals. */
+  guint part;
+  guint64 first_row;
+
   /* Where the results go. Good rows go to the segment or, without one, into
-   * parcels. A parcel's first_row is its row in the batch. */
+   * parcels, whose first_row counts in the part. Without refusals, bad rows are dropped. */
   PstSegment *segment;
   GPtrArray *parcels;
+  PstRefusals *refusals;
   guint64 n_good;
   guint64 n_changed;
 

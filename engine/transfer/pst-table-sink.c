@@ -42,8 +42,7 @@ static gboolean
 table_sink_receive (PstDelivery *delivery, gpointer sink, GCancellable *cancellable, GError **error)
 {
   for (guint i = 0; i < delivery->parcels->len; i++)
-    if (delivery->parcels->pdata[i] != NULL &&
-        !pst_table_target_add (((TableSink *) sink)->target, g_steal_pointer (&delivery->parcels->pdata[i]),
+    if (!pst_table_target_add (((TableSink *) sink)->target, g_steal_pointer (&delivery->parcels->pdata[i]),
                                cancellable, error))
       return FALSE;
   return TRUE;

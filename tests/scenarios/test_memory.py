@@ -1,5 +1,6 @@
 """The budget holds whatever the rows look like and however slow the target is."""
 
+import gzip
 import os
 import time
 
@@ -58,6 +59,17 @@ def test_wide_rows_that_do_not_compress(penstock, tmp_path, options, limit):
         assert 0 < wait_for_peak(process) <= limit * MIB
     found = pq.read_table(tmp_path / "out.parquet", columns=["c199"])["c199"].to_pylist()
     assert found == [cells[16 * (row + 199) : 16 * (row + 200) - 1] for row in range(130_000)]
+
+
+def test_a_few_rejected_rows_do_not_hold_their_neighbours(penstock, tmp_path):
+    rows = gzip.compress((b"1," * 199 + b"1\n") * 500 + b"ragged\n")
+    (tmp_path / "in.csv.gz").write_bytes(rows * 200)
+
+    with penstock.start(
+        "copy", "in.csv.gz", "out.parquet", "--no-header", "--rejects", "bad.csv", "-j", 2
+    ) as process:
+        assert 0 < wait_for_peak(process) <= 256 * MIB
+    assert pq.read_metadata(tmp_path / "out.parquet").num_rows == 100_000
 
 
 @pytest.mark.parametrize("codec", ["snappy", "zstd"])
