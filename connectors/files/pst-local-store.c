@@ -102,9 +102,12 @@ list_folder (const char *folder, const Ancestor *parent, gboolean is_recursive, 
         return FALSE;
       if (fstatat (dirfd (entries), entry->d_name, &status, 0) != 0)
         {
-          /* Temporary files come and go, but a broken link may stand for missing rows. */
-          if (!is_hidden && (errno != ENOENT || entry->d_type == DT_LNK))
+          /* Temporary files come and go. A broken link may stand for missing rows, so whoever wants it fails
+           * to open it. */
+          if (!is_hidden && errno != ENOENT)
             return fail_to_read (path, error);
+          if (!is_hidden && entry->d_type == DT_LNK)
+            g_ptr_array_add (objects, pst_object_new (path, 1, ""));
         }
       else if (S_ISREG (status.st_mode))
         g_ptr_array_add (objects, make_object (path, &status));

@@ -7,10 +7,12 @@
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n-lib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The default of 64 KiB makes both ends of a pipe spend their time waking each other. */
 #define PIPE_BYTES PST_MIB
+#define READER_POLL_US (10 * G_TIME_SPAN_MILLISECOND)
 
 struct _PstStreamStore
 {
@@ -44,13 +46,29 @@ pst_stream_store_stat (PstStore *store, const char *name, PstObject **object, GC
   return TRUE;
 }
 
+/* Without blocking, so that waiting for the other end of a named pipe can be cancelled. */
 static int
-open_stream (const char *name, gboolean is_input, GError **error)
+open_by_name (const char *name, gboolean is_input, GCancellable *cancellable)
+{
+  for (;;)
+    {
+      int descriptor = open (name, (is_input ? O_RDONLY : O_WRONLY | O_APPEND) | O_NONBLOCK | O_CLOEXEC);
+      struct stat status;
+
+      if (descriptor >= 0 || errno != ENXIO || g_cancellable_is_cancelled (cancellable) ||
+          stat (name, &status) != 0 || !S_ISFIFO (status.st_mode))
+        return descriptor;
+      g_usleep (READER_POLL_US);
+    }
+}
+
+static int
+open_stream (const char *name, gboolean is_input, GCancellable *cancellable, GError **error)
 {
   g_autofree char *shown = describe_stream (name, is_input);
   int descriptor = g_str_equal (name, PST_STANDARD_STREAM)
                        ? fcntl (is_input ? STDIN_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                       : open (name, (is_input ? O_RDONLY : O_WRONLY | O_APPEND) | O_CLOEXEC);
+                       : open_by_name (name, is_input, cancellable);
 
   if (descriptor < 0)
     pst_fail_errno (error, errno, _("Cannot open %s"), shown);
@@ -89,7 +107,7 @@ stream_input_free (PstInput *input)
 static PstInput *
 pst_stream_store_open (PstStore *store, const PstObject *object, GError **error)
 {
-  int descriptor = open_stream (object->name, TRUE, error);
+  int descriptor = open_stream (object->name, TRUE, NULL, error);
   StreamInput *self;
 
   if (descriptor < 0)
@@ -141,7 +159,7 @@ static PstUpload *
 pst_stream_store_begin_upload (PstStore *store, const char *name, gboolean replaces,
                                GCancellable *cancellable, GError **error)
 {
-  int descriptor = open_stream (name, FALSE, error);
+  int descriptor = open_stream (name, FALSE, cancellable, error);
   StreamUpload *self;
 
   if (descriptor < 0)

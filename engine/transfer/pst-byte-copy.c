@@ -57,8 +57,8 @@ pst_byte_copy_is_wanted (const PstCopyOptions *options, const PstFileSet *files,
   source_kind = pst_file_kind_from_name (name);
   target_kind = pst_file_kind_from_name (target->name);
   if (source_kind.format == NULL && options->source.format == NULL)
-    return g_strcmp0 (strrchr (pst_name_get_base (name), '.'),
-                      strrchr (pst_name_get_base (target->name), '.')) == 0;
+    return target_kind.format == NULL && g_strcmp0 (strrchr (pst_name_get_base (name), '.'),
+                                                    strrchr (pst_name_get_base (target->name), '.')) == 0;
   return (from->is_remote || to->is_remote) && source_kind.format == target_kind.format &&
          source_kind.codec == target_kind.codec && source_kind.separator == target_kind.separator;
 }

@@ -79,6 +79,14 @@ def test_glob_stays_in_its_folder_and_a_name_may_look_like_one(penstock, tmp_pat
     assert "No files found at z*.csv" in penstock.refuse("z*.csv", "none.parquet")
 
 
+def test_broken_link_matters_only_if_it_is_wanted(penstock, tmp_path):
+    (tmp_path / "a.csv").write_text("n\n1\n")
+    (tmp_path / "latest").symlink_to("gone")
+    assert penstock.run("copy", "*.csv", "-").stdout == b"n\n1\n"
+    (tmp_path / "b.csv").symlink_to("gone")
+    assert "Cannot read b.csv" in penstock.refuse("*.csv", "out.parquet")
+
+
 def test_many_small_files_share_a_row_group(penstock, tmp_path):
     for i in range(500):
         write_numbers(tmp_path / f"in/{i:03}.csv", 10 * i, 10 * i + 10)
@@ -237,6 +245,26 @@ def test_interrupt_publishes_nothing(penstock, tmp_path, number):
         assert b'"status":"Cancelled"' in process.stdout.read()
     assert names_in(tmp_path) == ["out.csv"]
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("ends", [("pipe", "out.csv"), ("in.csv", "pipe")])
+def test_interrupt_while_a_named_pipe_has_no_other_end(penstock, tmp_path, ends):
+    (tmp_path / "in.csv").write_text("n\n1\n")
+    os.mkfifo(tmp_path / "pipe")
+    with penstock.start("copy", *ends) as process:
+        try:
+            while len(os.listdir(f"/proc/{process.pid}/task")) < 3:
+                time.sleep(0.01)
+            time.sleep(0.2)
+            process.send_signal(signal.SIGINT)
+            assert b"nothing was published" in process.communicate(timeout=10)[1]
+        finally:
+            process.kill()
+
+
+def test_unknown_content_does_not_pass_for_csv(penstock, tmp_path):
+    (tmp_path / "in.json.gz").write_bytes(gzip.compress(b"{}"))
+    assert "--source-format" in penstock.refuse("in.json.gz", "out.csv.gz", status=2)
 
 
 def test_interrupt_while_nobody_reads_the_output(penstock, tmp_path):
