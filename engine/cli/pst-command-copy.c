@@ -123,7 +123,11 @@ pst_command_copy (char ***arguments)
   Command command = { .flags = &flags, .notices = notices };
 
   if (!pst_copy_flags_parse (&flags, arguments, &error))
-    return pst_cli_report (error);
+    {
+      if (flags.prints_json)
+        pst_copy_print_json (&command.progress, &command.report, notices, 0, error);
+      return pst_cli_report (error);
+    }
 
   g_mutex_init (&command.terminal_mutex);
   pst_meter_init (&command.meter, &command.progress, is_terminal, g_get_monotonic_time ());

@@ -263,14 +263,27 @@ attempt (Copy *copy, GCancellable *cancellable, GError **error)
                               : transfer_rows (copy, cancellable, error));
 }
 
+/* One spelling for each file, whether it exists or not. A URL's query is only its key. */
+static char *
+identify_file (const char *address)
+{
+  char *resolved;
+
+  if (strstr (address, "://") != NULL)
+    return g_strndup (address, strcspn (address, "?"));
+  resolved = realpath (address, NULL);
+  return resolved != NULL ? resolved : g_canonicalize_filename (address, NULL);
+}
+
 static gboolean
 check_options (const PstCopyOptions *options, GError **error)
 {
-  const char *rejects = options->rejects.address;
+  g_autofree char *rejects =
+      options->rejects.address != NULL ? identify_file (options->rejects.address) : NULL;
+  g_autofree char *source = identify_file (options->source.address);
+  g_autofree char *target = identify_file (options->target.address);
 
-  return rejects == NULL ||
-         (!g_str_equal (rejects, options->source.address) &&
-          !g_str_equal (rejects, options->target.address)) ||
+  return rejects == NULL || (!g_str_equal (rejects, source) && !g_str_equal (rejects, target)) ||
          pst_fail (error, PST_ERROR_USAGE,
                    _("The reject file has to differ from the source and the target"));
 }
