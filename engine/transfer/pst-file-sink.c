@@ -12,6 +12,7 @@ typedef struct
   PstFileTarget *target;
   PstUploader *uploader;
   PstProgress *progress;
+  gboolean changes_columns; /* of a folder */
 
   guint n_files;
   guint64 offset;
@@ -22,10 +23,26 @@ typedef struct
 } FileSink;
 
 static gboolean
+have_same_names (const PstSchema *a, const PstSchema *b)
+{
+  for (guint i = 0; i < MIN (a->n_fields, b->n_fields); i++)
+    if (!g_str_equal (a->fields[i].name, b->fields[i].name))
+      return FALSE;
+  return a->n_fields == b->n_fields;
+}
+
+static gboolean
 file_sink_fit (PstSink *sink, PstMapping *mapping, GCancellable *cancellable, GError **error)
 {
-  const PstFileTarget *target = ((FileSink *) sink)->target;
+  FileSink *self = (FileSink *) sink;
+  PstFileTarget *target = self->target;
+  g_autoptr (PstSchema) earlier = NULL;
 
+  /* Readers take a folder's types from one file, and some round the others' values to them. */
+  if (!pst_file_target_read_schema (target, &earlier, cancellable, error) ||
+      (earlier != NULL && !pst_mapping_inherit_types (mapping, earlier, error)))
+    return FALSE;
+  self->changes_columns = earlier != NULL && !have_same_names (earlier, mapping->target);
   pst_mapping_fit_format (mapping, target->format);
   sink->encoder = target->format->new_encoder (mapping->target, &target->options, error);
   if (sink->encoder == NULL)
@@ -128,6 +145,8 @@ file_sink_publish (PstSink *sink, GCancellable *cancellable, GError **error)
 {
   FileSink *self = (FileSink *) sink;
 
+  if (self->changes_columns)
+    g_message ("%s", _("The new files have other columns than the folder's last, or another order"));
   return pst_file_target_publish (self->target, self->uploader, self->progress, cancellable, error);
 }
 

@@ -84,6 +84,55 @@ pst_file_target_choose_format (PstFileTarget *self, const PstEndpoint *endpoint,
   return self->format != NULL;
 }
 
+static const PstObject *
+find_last_part (const PstFileTarget *self, const GPtrArray *listing)
+{
+  const PstObject *last = NULL;
+
+  for (guint i = 0; i < listing->len; i++)
+    {
+      const PstObject *object = listing->pdata[i];
+
+      if (!pst_name_is_hidden (pst_name_get_base (object->name)) &&
+          pst_file_kind_from_name (object->name).format == self->format &&
+          (last == NULL || strcmp (object->name, last->name) > 0))
+        last = object;
+    }
+  return last;
+}
+
+gboolean
+pst_file_target_read_schema (PstFileTarget *self, PstSchema **schema, GCancellable *cancellable,
+                             GError **error)
+{
+  g_autoptr (GPtrArray) listing = NULL;
+  g_autoptr (PstTableFile) file = NULL;
+  g_autoptr (GError) failure = NULL;
+  const PstObject *last;
+  PstInput *input;
+
+  *schema = NULL;
+  if (self->folder == NULL || self->mode != PST_MODE_APPEND || self->format->is_text)
+    return TRUE;
+  listing = pst_store_list (self->store, self->name, FALSE, cancellable, error);
+  last = listing != NULL ? find_last_part (self, listing) : NULL;
+  if (last == NULL)
+    return listing != NULL;
+
+  input = pst_store_open (self->store, last, PST_MIB, &failure);
+  file = input != NULL ? self->format->open (input, &self->options, cancellable, &failure) : NULL;
+  if (file != NULL)
+    *schema = pst_schema_ref (file->schema);
+  else if (!g_error_matches (failure, PST_ERROR, PST_ERROR_DENIED) &&
+           !g_error_matches (failure, PST_ERROR, PST_ERROR_MALFORMED) &&
+           !g_error_matches (failure, PST_ERROR, PST_ERROR_UNSUPPORTED))
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 pst_file_target_begin_file (PstFileTarget *self, PstUploader *uploader, guint index,
                             GCancellable *cancellable, GError **error)

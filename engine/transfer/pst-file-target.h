@@ -23,6 +23,11 @@ void pst_file_target_free (PstFileTarget *target);
 
 gboolean pst_file_target_choose_format (PstFileTarget *target, const PstEndpoint *endpoint, GError **error);
 
+/* Sets *@schema to the columns of the last part that an append follows, or to NULL
+ * if there is none, if the format has no types, or if it is not one that can be read. */
+gboolean pst_file_target_read_schema (PstFileTarget *target, PstSchema **schema, GCancellable *cancellable,
+                                      GError **error);
+
 /* Starts the file with this index, which is 0 unless the target is a folder. */
 gboolean pst_file_target_begin_file (PstFileTarget *target, PstUploader *uploader, guint index,
                                      GCancellable *cancellable, GError **error);

@@ -121,6 +121,21 @@ state_type (PstMapping *mapping, const char *statement, GError **error)
          refuse_cast (mapping, index, &mapping->rules[index].casts[0], PST_ERROR_USAGE, error);
 }
 
+static gboolean
+check_new_names (const PstSchema *old, const PstSchema *new, GError **error)
+{
+  for (guint renamed = 0; renamed < new->n_fields; renamed++)
+    {
+      const char *name = new->fields[renamed].name;
+
+      for (guint i = 0; i < new->n_fields && !g_str_equal (name, old->fields[renamed].name); i++)
+        if (i != renamed && g_str_equal (name, new->fields[i].name))
+          return pst_fail (error, PST_ERROR_USAGE,
+                           _("--rename would give two columns the name \"%s\""), name);
+    }
+  return TRUE;
+}
+
 /* All are looked up among the old names, so that two columns can swap theirs. */
 static gboolean
 rename_columns (PstMapping *mapping, char **statements, GError **error)
@@ -139,7 +154,7 @@ rename_columns (PstMapping *mapping, char **statements, GError **error)
       g_free (mapping->target->fields[index].name);
       mapping->target->fields[index].name = g_strdup (names[1]);
     }
-  return TRUE;
+  return old == NULL || check_new_names (old, mapping->target, error);
 }
 
 static void
@@ -199,9 +214,10 @@ pst_mapping_make_names_unique (PstMapping *mapping)
     {
       char *name = g_strdup (fields[i].name);
       guint count = GPOINTER_TO_UINT (g_hash_table_lookup (uses, name)) + 1;
+      gboolean needs_name = count > 1 || *name == '\0';
 
-      mapping->rules[i].had_no_name = count > 1 || *name == '\0';
-      for (count = *name != '\0' ? count : MAX (count, i + 1); mapping->rules[i].had_no_name; count++)
+      mapping->rules[i].had_no_name |= needs_name;
+      for (count = *name != '\0' ? count : MAX (count, i + 1); needs_name; count++)
         {
           g_free (fields[i].name);
           fields[i].name =
@@ -243,6 +259,42 @@ pst_mapping_fit_format (PstMapping *mapping, const PstFormat *format)
       rule->limits.checks_finite = may_be_infinite (rule);
       rule->limits.checks_end_of_day = field->type.id == PST_TYPE_TIME;
     }
+}
+
+/* Nobody declared these types, so text that only resembles one, as 007 does, is refused. */
+static gboolean
+inherit_type (PstMapping *mapping, guint index, PstType type, GError **error)
+{
+  PstColumnRule *rule = &mapping->rules[index];
+
+  if (rule->casts[0].spelling == PST_SPELLING_CANONICAL)
+    {
+      set_wanted_type (mapping, index, type);
+      rule->casts[0].spelling = PST_SPELLING_CANONICAL;
+    }
+  rule->casts[1].spelling = PST_SPELLING_CANONICAL;
+  rule->casts[1].to = mapping->target->fields[index].type = type;
+  rule->is_inherited = TRUE;
+  return pst_cast_get_kind (&rule->casts[1]) != PST_CAST_IMPOSSIBLE ||
+         refuse_cast (mapping, index, &rule->casts[1], PST_ERROR_VALUE, error);
+}
+
+gboolean
+pst_mapping_inherit_types (PstMapping *mapping, const PstSchema *earlier, GError **error)
+{
+  g_autoptr (GHashTable) types = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < earlier->n_fields; i++)
+    g_hash_table_insert (types, earlier->fields[i].name, &earlier->fields[i].type);
+  pst_mapping_make_names_unique (mapping);
+  for (guint i = 0; i < mapping->target->n_fields; i++)
+    {
+      const PstType *type = g_hash_table_lookup (types, mapping->target->fields[i].name);
+
+      if (type != NULL && !inherit_type (mapping, i, *type, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static void

@@ -33,6 +33,7 @@ typedef struct
   PstLimits limits;
   gboolean is_tentative; /* guessed from samples */
   gboolean looked_empty; /* the samples held only NULLs, so any value is news */
+  gboolean is_inherited; /* its type, from earlier files */
   gboolean had_no_name;  /* of its own */
 } PstColumnRule;
 
@@ -60,6 +61,9 @@ void pst_mapping_free (PstMapping *mapping);
 
 /* Renames columns whose names are empty or repeated. */
 void pst_mapping_make_names_unique (PstMapping *mapping);
+
+/* Gives columns the types that those of the same name have in @earlier files of a folder. */
+gboolean pst_mapping_inherit_types (PstMapping *mapping, const PstSchema *earlier, GError **error);
 
 /* One of these settles the target. @columns has a field for each that was wanted; one without a name is left
  * out. */

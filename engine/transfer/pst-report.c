@@ -108,6 +108,8 @@ pst_report_describe_columns (PstReport *report, const PstMapping *mapping)
       if (g_strcmp0 (mapping->source->engine, "mysql") == 0 && pst_type_is_moment (from->type))
         add_risk (&column, (mapping->options->allowances & PST_ALLOW_ZERO_DATES) != 0,
                   _("Zero dates"), "--allow zero-dates");
+      if (rule->is_inherited && pst_cast_get_kind (&(PstCast){ from->type, to->type }) != PST_CAST_TOTAL)
+        add_risk (&column, FALSE, _("Values that do not fit the folder's type"), NULL);
       add_cast_risks (&column, &rule->casts[0]);
       add_cast_risks (&column, &rule->casts[1]);
       add_limit_risks (&column, &rule->limits, from);

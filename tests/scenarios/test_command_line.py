@@ -66,6 +66,10 @@ def test_json_reports_success_and_failure(penstock, tmp_path):
         (["in.csv", "out.parquet", "--encoding", "latin1//IGNORE"], "not a known encoding"),
         (["in.csv", "out.parquet", "--type", "cost=int32"], "no such column"),
         (["in.csv", "out.parquet", "--type", "id=decimal(39,0)"], "not a type"),
+        (["in.csv", "out.parquet", "--columns", "id,cost"], "no such column"),
+        (["in.csv", "out.csv", "--rename", "id=note"], "two columns"),
+        (["in.csv", "out.csv", "--rejects", "./in.csv"], "has to differ"),
+        (["in.csv", "out.csv", "--rejects", "sub/../out.csv"], "has to differ"),
         (["in.csv", "-", "--json"], "standard output"),
         (["in.csv", "s3://bucket/key.csv"], "No connector"),
     ],
@@ -73,6 +77,17 @@ def test_json_reports_success_and_failure(penstock, tmp_path):
 def test_wrong_call(penstock, tmp_path, arguments, cause):
     assert cause in penstock.refuse(*arguments, status=2)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_wrong_call_has_a_json_report_too(penstock):
+    report = penstock.copy("in.csv", "out.csv", "--jobs", 0, status=2)
+    assert (report["status"], report["error"][:6]) == ("Failed", "--jobs")
+
+
+def test_names_and_values_are_shown_without_a_locale(penstock, tmp_path):
+    (tmp_path / "ü.csv").write_text("größe\né\n")
+    message = penstock.refuse("ü.csv", "out.parquet", "--type", "größe=int8", env={"LC_ALL": "C"})
+    assert 'ü.csv, line 2, column "größe": "é"' in message
 
 
 def test_help(penstock):
