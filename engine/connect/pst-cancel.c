@@ -14,6 +14,20 @@ pst_cancellable_link (GCancellable *parent, GCancellable *child)
   return parent != NULL ? g_cancellable_connect (parent, G_CALLBACK (cancel_child), child, NULL) : 0;
 }
 
+gboolean
+pst_sleep_until (gint64 end_us, GCancellable *cancellable, GError **error)
+{
+  GPollFD cancellation;
+  gboolean has_fd = g_cancellable_make_pollfd (cancellable, &cancellation);
+
+  for (gint64 left_us;
+       (left_us = end_us - g_get_monotonic_time ()) > 0 && !g_cancellable_is_cancelled (cancellable);)
+    g_poll (&cancellation, has_fd ? 1 : 0, (int) MIN ((left_us + 999) / 1000, G_MAXINT));
+  if (has_fd)
+    g_cancellable_release_fd (cancellable);
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+}
+
 static gpointer
 watch_deadlines (gpointer context)
 {

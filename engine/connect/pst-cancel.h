@@ -8,6 +8,9 @@ G_BEGIN_DECLS
  * passed to g_cancellable_disconnect (@parent, ...). */
 gulong pst_cancellable_link (GCancellable *parent, GCancellable *child);
 
+/* Waits for that monotonic time. */
+gboolean pst_sleep_until (gint64 end_us, GCancellable *cancellable, GError **error);
+
 /* Cancels @cancellable after that time, from a thread of its own, until the deadline is freed. */
 typedef GSource PstDeadline;
 

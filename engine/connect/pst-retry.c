@@ -2,6 +2,8 @@
 
 #include "connect/pst-retry.h"
 
+#include "connect/pst-cancel.h"
+
 #include <glib/gi18n-lib.h>
 #include <stdatomic.h>
 
@@ -12,35 +14,24 @@
 #define NOTICE_SECONDS 5
 
 static gint64
-get_patience_seconds (void)
+get_patience_seconds (const PstRetry *retry)
 {
   const char *text = g_getenv ("PENSTOCK_RETRY_SECONDS");
   gint64 seconds;
 
   if (text != NULL && g_ascii_string_to_signed (text, 10, 0, G_MAXINT32, &seconds, NULL))
     return seconds;
-  return DEFAULT_PATIENCE_SECONDS;
+  return retry->patience_seconds != 0 ? retry->patience_seconds : DEFAULT_PATIENCE_SECONDS;
 }
 
 /* The random half keeps requests that failed together from returning together. */
-static int
-choose_pause_ms (guint n_failures)
+gboolean
+pst_retry_pause (guint n_failures, GCancellable *cancellable, GError **error)
 {
   int longest_ms = MIN (FIRST_PAUSE_MS << MIN (n_failures - 1, 16), MAX_PAUSE_MS);
+  gint64 pause_ms = g_random_int_range (longest_ms / 2, longest_ms + 1);
 
-  return g_random_int_range (longest_ms / 2, longest_ms + 1);
-}
-
-static gboolean
-pause_for (int pause_ms, GCancellable *cancellable, GError **error)
-{
-  GPollFD cancellation;
-  gboolean has_fd = g_cancellable_make_pollfd (cancellable, &cancellation);
-
-  g_poll (&cancellation, has_fd ? 1 : 0, pause_ms);
-  if (has_fd)
-    g_cancellable_release_fd (cancellable);
-  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+  return pst_sleep_until (g_get_monotonic_time () + pause_ms * 1000, cancellable, error);
 }
 
 gboolean
@@ -60,11 +51,11 @@ pst_retry_wait (PstRetry *retry, GCancellable *cancellable, GError **error)
   if (retry->n_failures++ == 0)
     retry->first_failure_us = now_us;
   failing_seconds = (now_us - retry->first_failure_us) / G_USEC_PER_SEC;
-  if (retry->n_failures >= MIN_ATTEMPTS && failing_seconds >= get_patience_seconds ())
+  if (retry->n_failures >= MIN_ATTEMPTS && failing_seconds >= get_patience_seconds (retry))
     return pst_fail (error, PST_ERROR_FAILED,
                      _("%s; gave up after %u attempts"), failure->message, retry->n_failures);
 
   if (failing_seconds >= NOTICE_SECONDS && !atomic_exchange (&has_told_user, TRUE))
     g_message (_("%s; still trying"), failure->message);
-  return pause_for (choose_pause_ms (retry->n_failures), cancellable, error);
+  return pst_retry_pause (retry->n_failures, cancellable, error);
 }

@@ -15,7 +15,8 @@ G_BEGIN_DECLS
 
 typedef struct
 {
-  GError *failure; /* of the latest attempt */
+  GError *failure;        /* of the latest attempt */
+  guint patience_seconds; /* 0 for 75; PENSTOCK_RETRY_SECONDS overrides it */
 
   /*< private >*/
   guint n_failures;
@@ -23,8 +24,11 @@ typedef struct
 } PstRetry;
 
 /* Consumes the failure. Pauses and returns TRUE if it was PST_ERROR_TRANSIENT
- * and patience remains: 75 seconds, or PENSTOCK_RETRY_SECONDS. Otherwise it sets
+ * and patience remains. Otherwise it sets
  * @error, never to PST_ERROR_TRANSIENT, so that retries do not multiply. */
 gboolean pst_retry_wait (PstRetry *retry, GCancellable *cancellable, GError **error);
+
+/* Only the pause, which doubles with each failure in a row. */
+gboolean pst_retry_pause (guint n_failures, GCancellable *cancellable, GError **error);
 
 G_END_DECLS

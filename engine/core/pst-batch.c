@@ -206,33 +206,39 @@ blank_null_slots (const PstColumn *column, PstStorage storage, gsize n_rows)
       }
 }
 
+static gpointer
+gather (gconstpointer values, PstStorage storage, const guint32 *rows, gsize n_rows, PstBatch *scratch)
+{
+  gpointer gathered = pst_batch_alloc (scratch, n_rows * pst_storage_get_width (storage));
+
+  switch (storage)
+    {
+    case PST_STORAGE_8:
+      gather_fixed (gathered, values, rows, n_rows, 1);
+      break;
+    case PST_STORAGE_32:
+      gather_fixed (gathered, values, rows, n_rows, 4);
+      break;
+    case PST_STORAGE_64:
+      gather_fixed (gathered, values, rows, n_rows, 8);
+      break;
+    case PST_STORAGE_128:
+    case PST_STORAGE_VIEW:
+      gather_fixed (gathered, values, rows, n_rows, 16);
+      break;
+    }
+  return gathered;
+}
+
 PstColumn
 pst_column_flatten (const PstColumn *column, PstStorage storage, gsize n_rows, PstBatch *scratch)
 {
   PstColumn flat = { .validity = column->validity };
-  const guint8 *entries;
 
   if (column->dictionary == NULL)
     return *column;
 
-  entries = column->dictionary->values;
-  flat.values = pst_batch_alloc (scratch, n_rows * pst_storage_get_width (storage));
-  switch (storage)
-    {
-    case PST_STORAGE_8:
-      gather_fixed (flat.values, entries, column->values, n_rows, 1);
-      break;
-    case PST_STORAGE_32:
-      gather_fixed (flat.values, entries, column->values, n_rows, 4);
-      break;
-    case PST_STORAGE_64:
-      gather_fixed (flat.values, entries, column->values, n_rows, 8);
-      break;
-    case PST_STORAGE_128:
-    case PST_STORAGE_VIEW:
-      gather_fixed (flat.values, entries, column->values, n_rows, 16);
-      break;
-    }
+  flat.values = gather (column->dictionary->values, storage, column->values, n_rows, scratch);
   if (flat.validity != NULL)
     blank_null_slots (&flat, storage, n_rows);
   return flat;
@@ -257,4 +263,51 @@ pst_column_slice (const PstColumn *column, PstStorage storage, gsize first_row, 
           pst_validity_clear (slice.validity, row);
     }
   return slice;
+}
+
+static void
+keep_flaws (PstBatch *batch, const guint32 *rows, guint n_rows)
+{
+  guint32 *new_rows = pst_batch_alloc (batch, batch->n_rows * sizeof (guint32));
+
+  memset (new_rows, 0xFF, batch->n_rows * sizeof (guint32));
+  for (guint i = 0; i < n_rows; i++)
+    new_rows[rows[i]] = i;
+  for (guint i = batch->flaws->len; i-- > 0;)
+    {
+      PstFlaw *flaw = &g_array_index (batch->flaws, PstFlaw, i);
+
+      flaw->row = new_rows[flaw->row];
+      if (flaw->row == PST_NOWHERE)
+        g_array_remove_index_fast (batch->flaws, i);
+    }
+  if (batch->flaws->len == 0)
+    g_clear_pointer (&batch->flaws, g_array_unref);
+}
+
+void
+pst_batch_keep_rows (PstBatch *batch, const PstSchema *schema, const guint32 *rows, guint n_rows)
+{
+  if (n_rows == batch->n_rows)
+    return;
+
+  for (guint i = 0; i < batch->n_columns; i++)
+    {
+      PstColumn *column = &batch->columns[i];
+      PstStorage storage =
+          column->dictionary != NULL ? PST_STORAGE_32 : pst_type_get_storage (schema->fields[i].type);
+      guint64 *validity = column->validity != NULL ? pst_batch_alloc_validity (batch, n_rows) : NULL;
+
+      for (guint row = 0; validity != NULL && row < n_rows; row++)
+        if (!pst_column_is_valid (column, rows[row]))
+          pst_validity_clear (validity, row);
+      column->validity = validity;
+      column->values = gather (column->values, storage, rows, n_rows, batch);
+    }
+  if (batch->lines != NULL)
+    batch->lines = gather (batch->lines, PST_STORAGE_64, rows, n_rows, batch);
+  if (batch->flaws != NULL)
+    keep_flaws (batch, rows, n_rows);
+  batch->size_bytes = batch->size_bytes * n_rows / batch->n_rows;
+  batch->n_rows = n_rows;
 }

@@ -132,6 +132,9 @@ PstColumn pst_column_flatten (const PstColumn *column, PstStorage storage, gsize
 PstColumn pst_column_slice (const PstColumn *column, PstStorage storage, gsize first_row, gsize n_rows,
                             PstBatch *scratch);
 
+/* Leaves only these @rows, which ascend, in @batch, with their flaws. */
+void pst_batch_keep_rows (PstBatch *batch, const PstSchema *schema, const guint32 *rows, guint n_rows);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstBatch, pst_batch_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstDictionary, pst_dictionary_unref)
 

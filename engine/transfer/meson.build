@@ -21,9 +21,11 @@ transfer_sources = files(
   'pst-refusals.c',
   'pst-rejects.c',
   'pst-report.c',
+  'pst-retrying-source.c',
   'pst-ring-choose.c',
   'pst-ring-order.c',
   'pst-ring.c',
+  'pst-source-wrapper.c',
   'pst-table-chunk.c',
   'pst-table-feed.c',
   'pst-table-match.c',
@@ -36,6 +38,7 @@ transfer_sources = files(
   'pst-table-target.c',
   'pst-sieve.c',
   'pst-table-sink.c',
+  'pst-throttle.c',
   'pst-uploader.c',
 )
 

@@ -5,6 +5,7 @@
 #include "connect/pst-fetch.h"
 #include "formats/csv/pst-csv-count.h"
 #include "transfer/pst-folder.h"
+#include "transfer/pst-throttle.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -29,8 +30,7 @@ changes_rows (const PstCopyOptions *options)
 
   return mapping->columns != NULL || mapping->renames != NULL || mapping->types != NULL ||
          mapping->infinity != PST_INFINITY_REFUSE || options->rejects.address != NULL ||
-         options->is_dry_run || options->watermark != NULL || options->max_rows_per_second != 0 ||
-         options->max_bytes_per_second != 0;
+         options->is_dry_run || options->watermark != NULL || options->max_rows_per_second != 0;
 }
 
 static gboolean
@@ -143,19 +143,24 @@ download (const PstFileSet *files, PstUploader *uploader, const PstBudget *budge
 }
 
 static gboolean
-move_bytes (PstInput *input, PstUploader *uploader, PstCsvCount *count, PstProgress *progress,
-            GCancellable *cancellable, GError **error)
+move_bytes (PstInput *input, PstUploader *uploader, PstCsvCount *count, PstThrottle *throttle,
+            PstProgress *progress, GCancellable *cancellable, GError **error)
 {
+  gsize chunk_bytes =
+      pst_throttle_shrink (throttle, (PstReadLimits){ .batch_bytes = CHUNK_BYTES }).batch_bytes;
+
   if (input->size_bytes != PST_UNKNOWN_SIZE)
     pst_input_expect (input, 0, input->size_bytes);
 
   for (gboolean has_ended = FALSE; !has_ended;)
     {
-      gsize length = CHUNK_BYTES;
+      gint64 start_us = g_get_monotonic_time ();
+      gsize length = chunk_bytes;
       guint8 *room = pst_uploader_get_room (uploader, &length);
       gsize n_read;
 
-      if (!input->read (input, progress->bytes_read, room, length, &n_read, cancellable, error))
+      if (!input->read (input, progress->bytes_read, room, length, &n_read, cancellable, error) ||
+          !pst_throttle_wait (throttle, start_us, 0, n_read, cancellable, error))
         return FALSE;
       note_bytes (room, n_read, count, progress);
       has_ended = n_read < length;
@@ -169,6 +174,9 @@ gboolean
 pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *target,
                const PstBudget *budget, PstProgress *progress, GCancellable *cancellable, GError **error)
 {
+  PstThrottle throttle = { .bytes_per_second = options->max_bytes_per_second };
+  PstReadLimits limits =
+      pst_throttle_shrink (&throttle, (PstReadLimits){ .reader_bytes = budget->reader_bytes });
   g_autoptr (PstUploader) uploader = NULL;
   g_autoptr (PstInput) input = NULL;
   const PstEndpoint *source = &options->source;
@@ -191,7 +199,7 @@ pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *
                  source->escape == NULL && source->encoding == NULL;
   pst_progress_begin_pass (progress, PST_PHASE_COPYING, object->size_bytes);
   uploader = pst_uploader_new (target->store, budget, object->size_bytes, progress, error);
-  input = uploader != NULL ? pst_store_open (files->store, object, budget->reader_bytes, error) : NULL;
+  input = uploader != NULL ? pst_store_open (files->store, object, limits.reader_bytes, error) : NULL;
   if (input == NULL || !pst_file_target_begin_file (target, uploader, 0, cancellable, error))
     return FALSE;
 
@@ -200,7 +208,8 @@ pst_byte_copy (const PstCopyOptions *options, PstFileSet *files, PstFileTarget *
   if (!(pst_store_get_traits (files->store)->is_remote && !pst_store_get_traits (target->store)->is_remote &&
                 options->max_bytes_per_second == 0
             ? download (files, uploader, budget, is_plain_csv ? &count : NULL, progress, cancellable, error)
-            : move_bytes (input, uploader, is_plain_csv ? &count : NULL, progress, cancellable, error)))
+            : move_bytes (input, uploader, is_plain_csv ? &count : NULL, &throttle, progress, cancellable,
+                          error)))
     return FALSE;
   if (is_plain_csv && pst_csv_count_get_lines (&count, &n_lines))
     n_rows = n_lines - (n_lines > 0 && source->header != PST_HEADER_ABSENT);

@@ -6,10 +6,13 @@
 #include "transfer/pst-byte-copy.h"
 #include "transfer/pst-destination.h"
 #include "transfer/pst-infer.h"
+#include "transfer/pst-retrying-source.h"
+#include "transfer/pst-throttle.h"
 
 #include <glib/gi18n-lib.h>
 
 #define MAX_RESTARTS 3
+#define RECONNECT_SECONDS 30
 
 /* One attempt. From the sink down, it is made anew if the types have to widen. */
 typedef struct
@@ -18,6 +21,8 @@ typedef struct
   PstProgress *progress;
   PstReport *report;
   PstBudget budget;
+  PstThrottle throttle;
+  PstOrigin *origin; /* until the source is open */
   PstDestination *destination;
   PstSource *source;
   gboolean infers_types;
@@ -44,13 +49,14 @@ copy_clear (Copy *copy)
   discard_sink (copy);
   g_clear_object (&copy->source);
   g_clear_pointer (&copy->destination, pst_destination_free);
-  g_free (copy->guesses.columns);
+  g_clear_pointer (&copy->origin, pst_origin_free);
+  g_clear_pointer (&copy->guesses.columns, g_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Copy, copy_clear)
 
 static gboolean
-open_source (Copy *copy, PstOrigin *origin, GCancellable *cancellable, GError **error)
+open_source (Copy *copy, GCancellable *cancellable, GError **error)
 {
   const PstSink *sink = copy->sink;
   PstSelection selection = {
@@ -61,9 +67,11 @@ open_source (Copy *copy, PstOrigin *origin, GCancellable *cancellable, GError **
   };
   gboolean needs_types = !sink->keeps_text && !sink->has_types && !copy->options->mapping.keeps_text;
 
-  copy->source = pst_origin_open_source (origin, &selection, needs_types, cancellable, error);
+  copy->source = pst_origin_open_source (copy->origin, &selection, needs_types, cancellable, error);
   if (copy->source == NULL)
     return FALSE;
+  g_clear_pointer (&copy->origin, pst_origin_free);
+  copy->source = pst_retrying_source_wrap (pst_throttle_wrap (&copy->throttle, copy->source));
   copy->infers_types = needs_types && pst_source_get_info (copy->source)->typing == PST_TYPING_NONE;
   return TRUE;
 }
@@ -238,29 +246,56 @@ transfer_rows (Copy *copy, GCancellable *cancellable, GError **error)
 }
 
 static gboolean
+open_ends (Copy *copy, GCancellable *cancellable, GError **error)
+{
+  const PstCopyOptions *options = copy->options;
+
+  g_clear_pointer (&copy->origin, pst_origin_free);
+  copy->origin = pst_origin_open (options->connectors, &options->source, cancellable, error);
+  if (copy->origin != NULL)
+    copy->destination = pst_destination_open (options, copy->origin, cancellable, error);
+  return copy->destination != NULL;
+}
+
+/* The same addresses have worked before, so a server that refuses now is probably starting up. */
+static gboolean
+reopen_ends (Copy *copy, GCancellable *cancellable, GError **error)
+{
+  PstRetry retry = { .patience_seconds = RECONNECT_SECONDS };
+
+  while (!open_ends (copy, cancellable, &retry.failure))
+    {
+      if (g_error_matches (retry.failure, PST_ERROR, PST_ERROR_FAILED))
+        retry.failure->code = PST_ERROR_TRANSIENT;
+      if (!pst_retry_wait (&retry, cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
 attempt (Copy *copy, GCancellable *cancellable, GError **error)
 {
   const PstCopyOptions *options = copy->options;
-  g_autoptr (PstOrigin) origin = pst_origin_open (options->connectors, &options->source, cancellable, error);
+  PstFileSet *files = copy->origin->files;
 
-  copy->destination = origin != NULL ? pst_destination_open (options, origin, cancellable, error) : NULL;
-  if (copy->destination == NULL)
-    return FALSE;
   copy->report->table = g_strdup (copy->destination->table.name);
-  if (pst_byte_copy_is_wanted (options, origin->files, copy->destination->files))
-    return pst_byte_copy (options, origin->files, copy->destination->files, &copy->budget, copy->progress,
+  if (pst_byte_copy_is_wanted (options, files, copy->destination->files))
+    return pst_byte_copy (options, files, copy->destination->files, &copy->budget, copy->progress,
                           cancellable, error);
 
+  copy->can_restart = files == NULL || !pst_store_get_traits (files->store)->is_stream;
   copy->sink = pst_destination_open_sink (copy->destination, cancellable, error);
-  if (copy->sink == NULL || !open_source (copy, origin, cancellable, error))
+  if (copy->sink == NULL || !open_source (copy, cancellable, error))
     return FALSE;
-  copy->can_restart = !copy->sink->is_stream &&
-                      (origin->files == NULL || !pst_store_get_traits (origin->files->store)->is_stream);
-  g_clear_pointer (&origin, pst_origin_free);
+  copy->can_restart &= !copy->sink->is_stream;
 
-  return guess_types (copy, cancellable, error) &&
-         (options->is_dry_run ? rehearse (copy, cancellable, error)
-                              : transfer_rows (copy, cancellable, error));
+  /* At a low rate, samples alone could take longer than the copy should. */
+  copy->throttle.is_lifted = TRUE;
+  if (!guess_types (copy, cancellable, error))
+    return FALSE;
+  copy->throttle.is_lifted = FALSE;
+  return options->is_dry_run ? rehearse (copy, cancellable, error) : transfer_rows (copy, cancellable, error);
 }
 
 /* One spelling for each file, whether it exists or not. A URL's query is only its key. */
@@ -293,7 +328,6 @@ pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *repor
           GError **error)
 {
   PstBudget budget = pst_budget_make (options->n_jobs, options->memory_bytes);
-  PstRetry retry = { 0 };
 
   if (!check_options (options, error))
     return FALSE;
@@ -301,23 +335,29 @@ pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *repor
 
   for (guint n_restarts = 0;; n_restarts++)
     {
-      g_auto (Copy) copy = { options, progress, report, budget };
+      g_auto (Copy) copy = {
+        options, progress, report, budget, { options->max_rows_per_second, options->max_bytes_per_second }
+      };
+      g_autoptr (GError) failure = NULL;
 
       pst_report_clear (report);
-      if (attempt (&copy, cancellable, &retry.failure))
+      if (!(n_restarts == 0 ? open_ends : reopen_ends) (&copy, cancellable, error))
+        return FALSE;
+      if (attempt (&copy, cancellable, &failure))
         return TRUE;
-      if (report->table != NULL && g_error_matches (retry.failure, PST_ERROR, PST_ERROR_VALUE))
-        g_prefix_error (&retry.failure, _("Cannot load %s: "), report->table);
-      if (!copy.can_restart || n_restarts == MAX_RESTARTS ||
-          !g_error_matches (retry.failure, PST_ERROR, PST_ERROR_TRANSIENT))
+      if (report->table != NULL && g_error_matches (failure, PST_ERROR, PST_ERROR_VALUE))
+        g_prefix_error (&failure, _("Cannot load %s: "), report->table);
+      if (!copy.can_restart || !g_error_matches (failure, PST_ERROR, PST_ERROR_TRANSIENT))
         {
-          g_propagate_error (error, retry.failure);
+          g_propagate_error (error, g_steal_pointer (&failure));
           return FALSE;
         }
-      g_message (_("%s. Starting again"), retry.failure->message);
-      discard_sink (&copy);
-      g_clear_object (&copy.source);
-      if (!pst_retry_wait (&retry, cancellable, error))
+      if (n_restarts == MAX_RESTARTS)
+        return pst_fail (error, PST_ERROR_FAILED,
+                         _("%s; gave up after %u attempts"), failure->message, n_restarts + 1);
+      g_message (_("%s. Starting again"), failure->message);
+      copy_clear (&copy);
+      if (!pst_retry_pause (n_restarts + 1, cancellable, error))
         return FALSE;
     }
 }
