@@ -22,6 +22,8 @@ add_dry_run (JsonBuilder *json, const PstReport *report)
   pst_json_add_count (json, "estimatedRows", report->expected_rows);
   pst_json_add_count (json, "estimatedBytes", report->expected_bytes);
   pst_json_add_string (json, "route", report->route);
+  if (report->increment != NULL)
+    pst_json_add_string (json, "watermark", report->increment);
   json_builder_begin_array (json_builder_set_member_name (json, "columns"));
   for (guint i = 0; i < report->columns->len; i++)
     {
@@ -117,5 +119,7 @@ pst_copy_print_dry_run (const PstReport *report)
     g_print (_("Size:     not known beforehand\n"));
   g_print (_("Readers:  %u%s%s\n"), report->n_readers, report->consistency != NULL ? ", " : "",
               report->consistency != NULL ? report->consistency : "");
+  if (report->increment != NULL)
+    g_print (_("Rows:     %s\n"), report->increment);
   g_print (_("Target:   %s\n\nThis was a dry run: nothing was copied.\n"), report->route);
 }

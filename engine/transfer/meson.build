@@ -9,6 +9,7 @@ transfer_sources = files(
   'pst-file-source.c',
   'pst-file-target.c',
   'pst-folder.c',
+  'pst-increment.c',
   'pst-infer.c',
   'pst-limits.c',
   'pst-mapping.c',
@@ -40,9 +41,14 @@ transfer_sources = files(
   'pst-table-sink.c',
   'pst-throttle.c',
   'pst-uploader.c',
+  'pst-watermark-scale.c',
+  'pst-watermark-source.c',
+  'pst-watermark-state.c',
+  'pst-watermark-table.c',
+  'pst-watermark-window.c',
 )
 
-transfer_deps = [connect_dep, formats_dep]
+transfer_deps = [connect_dep, formats_dep, dependency('libxxhash', version: '>= 0.8')]
 
 transfer_lib = static_library('pst-transfer', transfer_sources, dependencies: transfer_deps)
 transfer_dep = declare_dependency(link_with: transfer_lib, dependencies: transfer_deps)

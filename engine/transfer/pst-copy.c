@@ -5,6 +5,7 @@
 #include "connect/pst-retry.h"
 #include "transfer/pst-byte-copy.h"
 #include "transfer/pst-destination.h"
+#include "transfer/pst-increment.h"
 #include "transfer/pst-infer.h"
 #include "transfer/pst-retrying-source.h"
 #include "transfer/pst-throttle.h"
@@ -24,6 +25,7 @@ typedef struct
   PstThrottle throttle;
   PstOrigin *origin; /* until the source is open */
   PstDestination *destination;
+  PstIncrement *increment;
   PstSource *source;
   gboolean infers_types;
   PstGuesses guesses;
@@ -48,6 +50,7 @@ copy_clear (Copy *copy)
 {
   discard_sink (copy);
   g_clear_object (&copy->source);
+  g_clear_pointer (&copy->increment, pst_increment_free);
   g_clear_pointer (&copy->destination, pst_destination_free);
   g_clear_pointer (&copy->origin, pst_origin_free);
   g_clear_pointer (&copy->guesses.columns, g_free);
@@ -67,11 +70,20 @@ open_source (Copy *copy, GCancellable *cancellable, GError **error)
   };
   gboolean needs_types = !sink->keeps_text && !sink->has_types && !copy->options->mapping.keeps_text;
 
+  copy->increment =
+      pst_increment_open (copy->origin, copy->destination, copy->sink, &copy->budget, cancellable, error);
+  if (copy->increment == NULL)
+    return FALSE;
+  pst_increment_narrow (copy->increment, &selection);
+
   copy->source = pst_origin_open_source (copy->origin, &selection, needs_types, cancellable, error);
   if (copy->source == NULL)
     return FALSE;
   g_clear_pointer (&copy->origin, pst_origin_free);
   copy->source = pst_retrying_source_wrap (pst_throttle_wrap (&copy->throttle, copy->source));
+  copy->source = pst_increment_wrap (copy->increment, copy->source, error);
+  if (copy->source == NULL)
+    return FALSE;
   copy->infers_types = needs_types && pst_source_get_info (copy->source)->typing == PST_TYPING_NONE;
   return TRUE;
 }
@@ -128,8 +140,8 @@ prepare (Copy *copy, GCancellable *cancellable, GError **error)
       pst_mapping_new (info->schema, copy->infers_types ? &copy->guesses : NULL, &options->mapping, error);
   if (copy->mapping == NULL || !sink->fit (sink, copy->mapping, cancellable, error))
     return NULL;
-  copy->rejects = pst_rejects_new (options->connectors, &options->rejects, copy->source, copy->mapping,
-                                   copy->progress, cancellable, error);
+  copy->rejects = pst_rejects_new (options->connectors, &options->rejects, options->watermark != NULL,
+                                   copy->source, copy->mapping, copy->progress, cancellable, error);
   if (copy->rejects == NULL)
     return NULL;
   copy->context = (PstSinkContext){ &copy->budget, copy->progress, copy->rejects, info->size_bytes };
@@ -152,6 +164,7 @@ rehearse (Copy *copy, GCancellable *cancellable, GError **error)
 
   if (plan == NULL)
     return FALSE;
+  report->increment = pst_increment_describe (copy->increment);
   report->expected_rows = info->n_rows;
   report->expected_bytes = info->size_bytes;
   pst_report_describe_columns (report, copy->mapping);
@@ -228,6 +241,9 @@ transfer_rows (Copy *copy, GCancellable *cancellable, GError **error)
       return FALSE;
     }
 
+  if (!pst_increment_finish (copy->increment, copy->source, progress, error))
+    return FALSE;
+
   /* The source's snapshot and locks could keep the target from being published. */
   g_clear_object (&copy->source);
   if (!pst_rejects_publish (copy->rejects, cancellable, error))
@@ -239,7 +255,7 @@ transfer_rows (Copy *copy, GCancellable *cancellable, GError **error)
 
   copy->can_restart = FALSE;
   copy->progress->phase = PST_PHASE_PUBLISHING;
-  if (!copy->sink->publish (copy->sink, cancellable, error))
+  if (!pst_increment_publish (copy->increment, copy->sink, copy->progress, cancellable, error))
     return FALSE;
   report_changes (copy);
   return TRUE;
@@ -329,7 +345,7 @@ pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *repor
 {
   PstBudget budget = pst_budget_make (options->n_jobs, options->memory_bytes);
 
-  if (!check_options (options, error))
+  if (!check_options (options, error) || !pst_increment_check_options (options, error))
     return FALSE;
   budget.max_connections = options->max_connections;
 

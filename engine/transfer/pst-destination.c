@@ -12,7 +12,8 @@ open_files (PstDestination *self, const PstConnector *connector, GCancellable *c
 {
   const PstCopyOptions *options = self->options;
 
-  if (options->target.table != NULL || options->key != NULL || options->mode == PST_MODE_UPSERT)
+  if (options->target.table != NULL || (options->key != NULL && options->watermark == NULL) ||
+      options->mode == PST_MODE_UPSERT)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("--into, --key and --mode upsert are for a database, and the target is a file"));
   self->files = pst_file_target_open (connector, &options->target, options->mode, cancellable, error);

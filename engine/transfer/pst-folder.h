@@ -1,7 +1,11 @@
 /* A folder as a target. No store publishes several files in one step, so:
  * new files have names of their own, a note of intent is published before them,
  * and what they supersede is removed last. Whoever finds the note finishes or
- * undoes that work, and Penstock refuses to read the folder until then. */
+ * undoes that work, and Penstock refuses to read the folder until then.
+ *
+ * A watermark is a hidden file that is published and superseded like the parts.
+ * Only one note of intent can exist, so whoever has written it can check in peace
+ * that the watermark is still the one that it started from. */
 
 #pragma once
 
@@ -25,6 +29,12 @@ typedef struct
   char *name;
   guint next_index;      /* of the next file */
   GPtrArray *superseded; /* names */
+  gboolean has_parts;
+
+  /*< private >*/
+  GPtrArray *watermarks; /* PstObjects, as they were found */
+  char *watermark_prefix;
+  GBytes *watermark; /* to publish */
 } PstFolder;
 
 /* Recovers from an interrupted publication, and checks that @mode suits what is there. */
@@ -33,6 +43,13 @@ PstFolder *pst_folder_open (PstStore *store, const char *name, PstMode mode, GCa
 void pst_folder_free (PstFolder *folder);
 
 char *pst_folder_name_file (const PstFolder *folder, guint index, guint64 transfer_id, const char *extension);
+
+/* Sets *@state to the watermark of that source, or to NULL. A folder without parts has none. */
+gboolean pst_folder_read_watermark (PstFolder *folder, const char *source_id, GBytes **state,
+                                    GCancellable *cancellable, GError **error);
+
+/* Has publish() replace the watermark that was read, or fail with PST_ERROR_CHANGED if someone else has. */
+void pst_folder_set_watermark (PstFolder *folder, GBytes *state);
 
 /* Commits the PstStagedFiles, all or none. It cannot be cancelled. */
 gboolean pst_folder_publish (PstFolder *folder, GPtrArray *files, GError **error);

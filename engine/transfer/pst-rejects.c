@@ -8,6 +8,7 @@
 
 #define ALWAYS_TOLERATED 1000
 #define MAX_SHOWN_VALUES 6
+#define CARRIED_BYTES PST_MIB
 
 struct _PstRejects
 {
@@ -43,8 +44,52 @@ write_bytes (PstRejects *self, GBytes *bytes, GError **error)
                              error);
 }
 
+/* Compressed frames follow one another as lines do. */
 static gboolean
-open_file (PstRejects *self, const PstConnector *const *connectors, GCancellable *cancellable, GError **error)
+carry_over (PstRejects *self, const PstObject *object, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstInput) input = pst_store_open (self->target->store, object, CARRIED_BYTES, error);
+  g_autofree char *shown = pst_store_describe (self->target->store, object->name);
+  gsize header_bytes;
+  gconstpointer header = g_bytes_get_data (self->encoder->header, &header_bytes);
+  g_autoptr (PstBuffer) chunk = pst_buffer_new (header_bytes + CARRIED_BYTES);
+  gsize n_read = 1;
+  guint8 last = '\n';
+
+  for (guint64 offset = 0; n_read > 0; offset += n_read)
+    {
+      if (input == NULL ||
+          !input->read (input, offset, chunk->data, chunk->capacity, &n_read, cancellable, error))
+        return FALSE;
+      if (offset == 0 && (n_read < header_bytes || memcmp (chunk->data, header, header_bytes) != 0))
+        return pst_fail (
+            error, PST_ERROR_EXISTS,
+            _("%s has other columns than this copy's rejects, which --watermark would add to it; move it away"),
+               shown);
+      if (!pst_uploader_write (self->uploader, chunk->data, n_read, cancellable, error))
+        return FALSE;
+      last = n_read > 0 ? chunk->data[n_read - 1] : last;
+    }
+  return last == '\n' || self->target->options.codec != PST_CODEC_NONE ||
+         pst_uploader_write (self->uploader, "\n", 1, cancellable, error);
+}
+
+static gboolean
+begin_rows (PstRejects *self, gboolean appends, GCancellable *cancellable, GError **error)
+{
+  PstStore *store = self->target->store;
+  g_autoptr (PstObject) object = NULL;
+
+  if (appends && !pst_store_get_traits (store)->is_stream &&
+      !pst_store_stat (store, self->target->name, &object, cancellable, error))
+    return FALSE;
+  return object != NULL && object->size_bytes > 0 ? carry_over (self, object, cancellable, error)
+                                                  : write_bytes (self, self->encoder->header, error);
+}
+
+static gboolean
+open_file (PstRejects *self, const PstConnector *const *connectors, gboolean appends,
+           GCancellable *cancellable, GError **error)
 {
   const PstConnector *connector = pst_connector_find (connectors, self->options->address, error);
   PstBudget budget = { .upload_bytes = 16 * PST_MIB };
@@ -73,18 +118,19 @@ open_file (PstRejects *self, const PstConnector *const *connectors, GCancellable
         pst_uploader_new (self->target->store, &budget, PST_UNKNOWN_SIZE, &self->upload_progress, error);
   return self->uploader != NULL &&
          pst_file_target_begin_file (self->target, self->uploader, 0, cancellable, error) &&
-         write_bytes (self, self->encoder->header, error);
+         begin_rows (self, appends, cancellable, error);
 }
 
 PstRejects *
-pst_rejects_new (const PstConnector *const *connectors, const PstRejectOptions *options, PstSource *source,
-                 const PstMapping *mapping, PstProgress *progress, GCancellable *cancellable, GError **error)
+pst_rejects_new (const PstConnector *const *connectors, const PstRejectOptions *options, gboolean appends,
+                 PstSource *source, const PstMapping *mapping, PstProgress *progress,
+                 GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstRejects) self = g_new (PstRejects, 1);
 
   *self = (PstRejects){ options, source, mapping, progress };
   g_mutex_init (&self->mutex);
-  return options->address == NULL || open_file (self, connectors, cancellable, error)
+  return options->address == NULL || open_file (self, connectors, appends, cancellable, error)
              ? g_steal_pointer (&self)
              : NULL;
 }

@@ -18,10 +18,11 @@ typedef struct
   guint64 limit;       /* G_MAXUINT64: stop once they are over a thousand and most of the rows */
 } PstRejectOptions;
 
-/* Borrows its arguments. The file is replaced only when it is published. */
+/* Borrows its arguments. The file is replaced only when it is published; with @appends, by one that starts
+ * with its rows. */
 PstRejects *pst_rejects_new (const PstConnector *const *connectors, const PstRejectOptions *options,
-                             PstSource *source, const PstMapping *mapping, PstProgress *progress,
-                             GCancellable *cancellable, GError **error);
+                             gboolean appends, PstSource *source, const PstMapping *mapping,
+                             PstProgress *progress, GCancellable *cancellable, GError **error);
 void pst_rejects_free (PstRejects *rejects);
 gboolean pst_rejects_publish (PstRejects *rejects, GCancellable *cancellable, GError **error);
 

@@ -122,6 +122,7 @@ pst_report_clear (PstReport *report)
 {
   g_free (report->table);
   g_free (report->consistency);
+  g_free (report->increment);
   g_free (report->route);
   g_clear_pointer (&report->columns, g_array_unref);
   *report = (PstReport){ NULL };

@@ -24,7 +24,8 @@ typedef struct
   GArray *columns; /* of PstColumnReport */
   guint64 expected_rows;
   guint64 expected_bytes;
-  char *route; /* translated: how the target would be written */
+  char *increment; /* translated: from where rows would be copied; NULL without a watermark */
+  char *route;     /* translated: how the target would be written */
 } PstReport;
 
 void pst_report_describe_columns (PstReport *report, const PstMapping *mapping);

@@ -97,6 +97,12 @@ pst_table_sink_open (PstDatabase *database, const PstTableOptions *options, GCan
   return &self->parent;
 }
 
+const PstTable *
+pst_table_sink_get_table (PstSink *sink)
+{
+  return pst_table_target_get_table (((TableSink *) sink)->target);
+}
+
 void
 pst_table_sink_set_commit_hook (PstSink *sink, PstCommitHook hook, gpointer data)
 {

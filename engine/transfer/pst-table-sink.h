@@ -9,6 +9,8 @@ G_BEGIN_DECLS
 PstSink *pst_table_sink_open (PstDatabase *database, const PstTableOptions *options,
                               GCancellable *cancellable, GError **error);
 
+const PstTable *pst_table_sink_get_table (PstSink *sink);
+
 /* @hook runs in the transaction that publishes the rows. */
 void pst_table_sink_set_commit_hook (PstSink *sink, PstCommitHook hook, gpointer data);
 

@@ -401,25 +401,20 @@ pst_table_target_finish (PstTableTarget *target, GCancellable *cancellable, GErr
          fail (target, &failure, error);
 }
 
-/* The hook's transaction cannot be the rename's. It comes second: rows that are
- * copied twice can be noticed, rows that are never copied cannot. */
+/* The hook's transaction cannot be the rename's. It comes first, since what it records about a table that
+ * then does not appear is plainly void. */
 static gboolean
 publish_by_rename (PstTableTarget *self, PstCommitHook hook, gpointer hook_data, GError **error)
 {
   PstTableLoad *load = &self->load;
 
-  self->is_in_transaction = FALSE;
-  if (!pst_table_commit_rename (load, error))
+  self->is_in_transaction = TRUE;
+  if (hook != NULL && !(pst_database_transact (load->database, PST_TRANSACTION_BEGIN, NULL, error) &&
+                        hook (load->database, hook_data, error) &&
+                        pst_database_transact (load->database, PST_TRANSACTION_COMMIT, NULL, error)))
     return FALSE;
-  self->has_stage = FALSE;
-  self->is_in_transaction = hook != NULL;
-  if (hook == NULL || (pst_database_transact (load->database, PST_TRANSACTION_BEGIN, NULL, error) &&
-                       hook (load->database, hook_data, error) &&
-                       pst_database_transact (load->database, PST_TRANSACTION_COMMIT, NULL, error)))
-    return TRUE;
-  g_prefix_error (error, _("Table %s has all its rows, but the copy could not be recorded: "),
-                            load->table->name);
-  return FALSE;
+  self->is_in_transaction = FALSE;
+  return pst_table_commit_rename (load, error);
 }
 
 gboolean

@@ -2,6 +2,7 @@
 
 with Relay(server.port) as relay:
     relay.watch = lambda link, data: ...  # sees what a client sends, before the server does
+    relay.watch_reply = lambda link: ...  # comes before each piece that the server sends
 """
 
 import contextlib
@@ -11,10 +12,18 @@ import threading
 
 
 class _Link(socketserver.BaseRequestHandler):
-    """One client's connection. `n_bytes` is how much it has sent so far."""
+    """One client's connection. `n_bytes` is how much it has sent so far, and `n_replied` received."""
+
+    def setup(self):
+        self.server.links.add(self)
+
+    def finish(self):
+        self.server.links.discard(self)
 
     def handle(self):
-        self.n_bytes = 0
+        if self.server.is_down:
+            return
+        self.n_bytes = self.n_replied = 0
         self.loses_reply = False
         with socket.create_connection(("127.0.0.1", self.server.target_port)) as self.upstream:
             for end in (self.request, self.upstream):
@@ -32,11 +41,13 @@ class _Link(socketserver.BaseRequestHandler):
     def _relay_replies(self):
         with contextlib.suppress(OSError):
             while (data := self.upstream.recv(1 << 16)) and not self.loses_reply:
+                self.n_replied += len(data)
+                self.server.watch_reply(self)
                 self.request.sendall(data)
         self.cut()
 
     def cut(self):
-        for end in (self.request, self.upstream):
+        for end in (self.request, getattr(self, "upstream", self.request)):
             with contextlib.suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
 
@@ -52,6 +63,13 @@ class Relay(socketserver.ThreadingTCPServer):
         self.target_port = target_port
         self.port = self.server_address[1]
         self.watch = lambda link, data: None
+        self.watch_reply = lambda link: None
+        self.links = set()
+        self.is_down = False  # new connections are closed at once
+
+    def cut_all(self):
+        for link in list(self.links):
+            link.cut()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
