@@ -6,6 +6,7 @@ from support.azurite import Azurite
 from support.contract import loader  # noqa: F401
 from support.database_fixtures import pg, postgres  # noqa: F401
 from support.databases import HAS_MYSQL, database, mariadb, mysql, new_database  # noqa: F401
+from support.mysql_fixtures import my  # noqa: F401
 from support.program import Penstock
 from support.proxy import Proxy
 

@@ -8,6 +8,7 @@ unit_tests = [
 
   # connect
   'connect/test-dialect',
+  'connect/test-key-ranges',
   'connect/test-store',
 
   # formats: compression and the Parquet writer

@@ -99,6 +99,8 @@ append_probe (const PstKeyIndex *index, const PstKeyProbe *probe, GString *sql)
                  g_string_append (sql, " ORDER BY "));
   g_string_append_printf (sql, "%s OFFSET %" G_GUINT64_FORMAT "%s) probe", is_standard ? "" : " LIMIT 1",
                           probe->n_skipped, is_standard ? " ROWS FETCH FIRST 1 ROWS ONLY" : "");
+  if (probe->unless_up_to != NULL)
+    append_comparison (index, ">", probe->unless_up_to, g_string_append (sql, " WHERE "));
 }
 
 static gboolean

@@ -20,7 +20,8 @@ typedef struct
 typedef struct
 {
   guint tag;
-  GStrv after, from, before, up_to;
+  GStrv after, from, before, up_to; /* at most one from each side */
+  GStrv unless_up_to;               /* the key that was found counts only if it is after this */
   guint64 n_skipped;
   gboolean is_from_end;
 } PstKeyProbe;

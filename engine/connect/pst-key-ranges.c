@@ -192,7 +192,7 @@ plan_cuts (const Survey *survey, guint number, double share, GArray *probes, GPt
       GStrv cut = copy_fields (stretch->low, field, pst_key_scale_interpolate (scale, (double) i / n_pieces));
 
       g_ptr_array_add (cuts, cut);
-      add_probe (probes, number, .after = stretch->low, .from = cut, .up_to = stretch->high);
+      add_probe (probes, number, .from = cut, .up_to = stretch->high, .unless_up_to = stretch->low);
     }
 }
 

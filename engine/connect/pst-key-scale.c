@@ -192,14 +192,25 @@ print_characters (const PstKeyScale *scale, PstInt128 point)
   return g_string_free (text, FALSE);
 }
 
-/* Byte order comes first. If the samples contradict it, the collation may ignore case. */
+static gboolean
+differ_first_in_case (const char *a, const char *b)
+{
+  for (; *a != '\0' && *a == *b; b++)
+    a++;
+  return *a != *b && g_ascii_tolower (*a) == g_ascii_tolower (*b);
+}
+
+/* Byte order comes first, unless the samples suggest that the collation ignores case. */
 static gboolean
 read_spellings (PstKeyScale *scale, const char *const *samples)
 {
   gboolean is_read = FALSE;
 
   scale->alphabet = g_array_new (FALSE, FALSE, sizeof (gunichar));
-  for (int folds_case = scale->type.id != PST_TYPE_TEXT; folds_case <= 1 && !is_read; folds_case++)
+  for (int folds_case = scale->type.id != PST_TYPE_TEXT ||
+                        differ_first_in_case (samples[LOW], samples[INNER]) ||
+                        differ_first_in_case (samples[LOW], samples[HIGH]);
+       folds_case <= 1 && !is_read; folds_case++)
     {
       g_auto (GStrv) plain = g_new0 (char *, N_SAMPLES + 1);
 
