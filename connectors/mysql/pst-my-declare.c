@@ -8,6 +8,7 @@
 
 #include "connectors/mysql/pst-my-declare.h"
 
+#include "connect/pst-sql.h"
 #include "connectors/mysql/pst-my-statement.h"
 #include "connectors/mysql/pst-my-types.h"
 
@@ -274,6 +275,8 @@ pst_my_declare_columns (const PstMyServer *server, const PstSchema *wanted, cons
   PstSchema *declared;
   Column *columns;
 
+  if (!pst_sql_check_names_ignoring_case (wanted, error))
+    return NULL;
   g_array_set_clear_func (array, column_clear);
   for (guint i = 0; i < wanted->n_fields; i++)
     {

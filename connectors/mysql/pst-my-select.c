@@ -2,6 +2,7 @@
 
 #include "connectors/mysql/pst-my-select.h"
 
+#include "connect/pst-sql.h"
 #include "connectors/mysql/pst-my-reader.h"
 #include "connectors/mysql/pst-my-statement.h"
 #include "connectors/mysql/pst-my-types.h"
@@ -36,7 +37,7 @@ append_fetch (const PstField *field, GString *list)
       g_string_append_c (list, *pattern);
 }
 
-/* Adds the wanted ones of @all to the schema. *@places says where each of @all went. */
+/* Adds the wanted ones of @all to the schema. Its places say where each of @all went. */
 static gboolean
 pick_columns (PstMySelect *select, const PstSchema *all, const char *const *names, GError **error)
 {
@@ -46,10 +47,10 @@ pick_columns (PstMySelect *select, const PstSchema *all, const char *const *name
 
   for (guint i = 0; names != NULL ? names[i] != NULL : i < all->n_fields; i++)
     {
-      gint found = names != NULL ? pst_schema_find (all, names[i]) : (gint) i;
+      guint found = i;
 
-      if (found < 0)
-        return pst_fail (error, PST_ERROR_NOT_FOUND, _("The source has no column \"%s\""), names[i]);
+      if (names != NULL && !pst_sql_find_column (all, names[i], &found, error))
+        return FALSE;
       if (g_array_index (select->places, gint, found) >= 0)
         return pst_fail (error, PST_ERROR_USAGE,
                          _("The column \"%s\" is asked for twice"), all->fields[found].name);

@@ -12,6 +12,7 @@
 #include "connectors/postgresql/pst-pg-declare.h"
 #include "connectors/sqlite/pst-sqlite-declare.h"
 #include "core/pst-print.h"
+#include "connect/pst-sql.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -275,7 +276,7 @@ declare_from_list (PstOdbcConnection *connection, const PstSchema *wanted, const
 
   if (types == NULL ||
       (pst_odbc_connection_get_number (connection, SQL_QUOTED_IDENTIFIER_CASE) != SQL_IC_SENSITIVE &&
-       !check_distinct (wanted, error)))
+       !pst_sql_check_names_ignoring_case (wanted, error)))
     return NULL;
   declared->engine = connection->dialect.name;
   for (guint i = 0; i < wanted->n_fields; i++)

@@ -74,3 +74,17 @@ pst_sql_find_column (const PstSchema *schema, const char *name, guint *index, GE
   return found >= 0 ||
          pst_fail (error, PST_ERROR_USAGE, _("--columns names \"%s\", but there is no such column"), name);
 }
+
+gboolean
+pst_sql_check_names_ignoring_case (const PstSchema *wanted, GError **error)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < wanted->n_fields; i++)
+    if (!g_hash_table_add (seen, g_utf8_strdown (wanted->fields[i].name, -1)))
+      return pst_fail (
+          error, PST_ERROR_FAILED,
+          _("The database ignores case, and another column is named like \"%s\"; change one with --rename"),
+             wanted->fields[i].name);
+  return TRUE;
+}

@@ -16,4 +16,7 @@ void pst_sql_report_missing_table (PstDatabase *database, const char *name, GCan
 /* Finds one of PstSelection's columns among all of a source's. */
 gboolean pst_sql_find_column (const PstSchema *schema, const char *name, guint *index, GError **error);
 
+/* Fails if two of a new table's columns have names that differ only in case. */
+gboolean pst_sql_check_names_ignoring_case (const PstSchema *wanted, GError **error);
+
 G_END_DECLS
