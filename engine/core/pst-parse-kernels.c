@@ -139,7 +139,7 @@ scan_plain (PstView text, gboolean allows_exponent, Plain *plain)
   };
   if (G_LIKELY (end == length))
     return TRUE;
-  return allows_exponent && n_whole == 1 &&
+  return allows_exponent && n_whole == 1 && (has_point || at[end] == 'e') &&
          scan_exponent (at + end, length - end, non_digits >> end, &plain->exponent);
 }
 

@@ -91,9 +91,12 @@ scan_number (PstView text, PstSpelling spelling, Number *number)
 
   number->scale = (gint) n_fraction - shift;
   number->exponent = number->n_digits > 0 ? number->exponent - number->scale : 0;
-  /* Programs put one digit before an exponent; 2310009E13 is more likely a code. */
-  number->is_canonical = text.data[0] != '+' && number->has_point == (n_fraction > 0) &&
-                         (n_whole == 1 || (n_whole > 1 && *first_digit != '0' && !number->has_exponent));
+  /* Programs put one digit before an exponent, and a point or a sign beside a capital E.
+   * 2310009E13 and 1E5 are more likely codes. */
+  number->is_canonical =
+      text.data[0] != '+' && number->has_point == (n_fraction > 0) &&
+      (n_whole == 1 || (n_whole > 1 && *first_digit != '0' && !number->has_exponent)) &&
+      !(number->has_exponent && !number->has_point && at[0] == 'E' && g_ascii_isdigit (at[1]));
   return number->is_canonical || spelling != PST_SPELLING_CANONICAL;
 }
 

@@ -169,6 +169,7 @@ def test_types_are_inferred_without_loss(read, tmp_path):
         ("5", "123456789012345678901234567890", Decimal),
         ("5", "007", str),
         ("5", "n/a", str),
+        ("1e-05", "1E5", str),
         ("1.5", "-1234567890123456789012345678.0123456789", Decimal),
         ("1.5", "1e300", float),
         ("0.30000000000000004", "9007199254740993", Decimal),
@@ -226,9 +227,14 @@ def test_lone_surrogate_in_utf_16_is_refused(refuse):
     assert "line 3 is not valid UTF-16" in refuse("v\na\n\ud83dx\n".encode("utf-16", "surrogatepass"))
 
 
-@pytest.mark.parametrize("title", ["Report,,\n", "Report\n"])
+@pytest.mark.parametrize("title", ["Report,,\n", "Report\n", "Report,today,,,\n", "Q1,,,Q2,,\n"])
 def test_title_is_not_taken_for_the_header(refuse, title):
     assert "--skip-lines" in refuse(title + BODY)
+
+
+def test_unused_columns_and_unnamed_indexes_are_not_a_title(read):
+    assert rows_of(read("a,b,,,\n1,2,,,\n")) == [[1, 2, None, None, None]]
+    assert rows_of(read(",,a\nx,y,1\n")) == [["x", "y", 1]]
 
 
 def test_empty_file_is_refused(refuse):

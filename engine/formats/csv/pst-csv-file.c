@@ -161,26 +161,42 @@ skip_preamble (CsvFile *self, PstCsvWindow *window)
     dialect->separator = find_separator (window, dialect);
 }
 
-/* A spreadsheet pads a title or a merged heading with empty cells. */
-static gboolean
-looks_like_title (const GArray *fields)
+/* Sets *@first and *@end around the fields that hold text, and returns how many do. */
+static guint
+count_filled (const GArray *fields, guint *first, guint *end)
 {
-  guint n_named = 0;
+  guint n_filled = 0;
 
+  *first = *end = 0;
   for (guint i = 0; i < fields->len; i++)
-    n_named += g_array_index (fields, PstCsvField, i).text.length > 0;
-  return 2 * n_named < fields->len && fields->len > 2;
+    if (g_array_index (fields, PstCsvField, i).text.length > 0)
+      {
+        *first = n_filled++ == 0 ? i : *first;
+        *end = i + 1;
+      }
+  return n_filled;
+}
+
+/* A spreadsheet pads a title or a merged heading with empty cells. But it also ends
+ * every line with the empty columns that were once used, and pandas leaves its indexes unnamed. */
+static gboolean
+looks_like_title (const GArray *fields, PstCsvChunk rest, PstBatch *memory)
+{
+  g_autoptr (GArray) below = g_array_new (FALSE, FALSE, sizeof (PstCsvField));
+  guint first, end, first_below, end_below;
+  guint n_named = count_filled (fields, &first, &end);
+
+  if (2 * n_named >= fields->len || fields->len <= 2 || first + n_named == fields->len)
+    return FALSE;
+  if (n_named < 2 || n_named < end - first)
+    return TRUE;
+  return !pst_csv_take_row (&rest, below, PST_MAX_COLUMNS, memory, NULL) ||
+         (below->len > 0 && (count_filled (below, &first_below, &end_below) == 0 || end_below > end));
 }
 
 static gboolean
 add_fields (CsvFile *self, const GArray *fields, GError **error)
 {
-  if (self->layout.dialect.has_header && !self->layout.dialect.states_skipped_lines &&
-      looks_like_title (fields))
-    return pst_fail (
-        error, PST_ERROR_MALFORMED,
-        _("most fields of line %zu are empty, as in a title; say how many lines stand above the header with --skip-lines, even if that is 0"),
-           (gsize) self->layout.head_lines);
   if (fields->len > PST_MAX_COLUMNS)
     return pst_fail (error, PST_ERROR_LIMIT,
                      _("the file has more than the limit of %u columns"), PST_MAX_COLUMNS);
@@ -237,6 +253,11 @@ read_first_row (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, 
       self->layout.head_lines = chunk.n_lines;
     }
   self->layout.head_bytes = window->offset;
+  if (dialect.has_header && !dialect.states_skipped_lines && looks_like_title (fields, chunk, memory))
+    return pst_fail (
+        error, PST_ERROR_MALFORMED,
+        _("most fields of line %zu are empty, as in a title; say how many lines stand above the header with --skip-lines, even if that is 0"),
+           (gsize) self->layout.head_lines);
   return add_fields (self, fields, error);
 }
 
