@@ -3,6 +3,7 @@
 Each value has a row to itself, whose other columns are NULL, so that one refusal hides nothing else.
 """
 
+import itertools
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import pytest
 
 from support import extremes, meanings
 from support.databases import KINDS
+from support.extremes import Refused
 from support.spelling import quote
 
 FORMATS = ["parquet", "csv"]
@@ -23,7 +25,7 @@ class Cell(NamedTuple):
     declared: object
     meaning: object
     value: object
-    refused_by: set
+    limit: Refused | None
 
 
 def to_arrow(kind, meaning, values):
@@ -44,6 +46,7 @@ class End:
     """The table `t` of a database, or a file."""
 
     def __init__(self, kind, new_database, path):
+        self.kind = kind
         self.holder = kind.removeprefix("odbc-")
         self.database = None if kind in FORMATS else new_database(kind)
         self.address = self.database.address if self.database else path.with_suffix(f".{kind}")
@@ -53,11 +56,15 @@ class End:
     def read(self):
         return meanings.read_table(self.database, "t") if self.database else meanings.read_file(self.address)
 
-    def fill(self):
+    def fill(self, more_columns=()):
         """Returns the cells. The id of each one's row is its index."""
-        columns = {f"c{n}": column for n, column in enumerate(extremes.COLUMNS[self.holder])}
+        columns = {
+            f"c{n}": column for n, column in enumerate([*extremes.COLUMNS[self.holder], *more_columns])
+        }
         cells = [
-            Cell(name, kind, meaning, *(value if isinstance(value, extremes.Refused) else (value, set())))
+            Cell(
+                name, kind, meaning, *((value.value, value) if isinstance(value, Refused) else (value, None))
+            )
             for name, (kind, meaning, values) in columns.items()
             for value in values
         ]
@@ -106,13 +113,15 @@ def copy(penstock, source, target, *options):
     return {int(index): f"{place}: {reason}" for index, place, reason in notes}
 
 
-def check(cells, target, refusals, holders):
-    problems = find_changes(cells, target.read(), refusals)
+def check(cells, refusals, *route):
+    problems = find_changes(cells, route[-1].read(), refusals)
+    legs = list(itertools.pairwise(end.kind for end in route))
     for index, cell in enumerate(cells):
         label = f"{cell.declared} {cell.value!r:.80}"
+        is_beyond_limit = cell.limit and any(cell.limit.on_the_way(*leg) for leg in legs)
         if index not in refusals:
-            problems += [f"{label} was not refused"] if cell.refused_by & holders else []
-        elif not cell.refused_by & holders:
+            problems += [f"{label} was not refused"] if is_beyond_limit else []
+        elif not is_beyond_limit:
             problems.append(f"{label} was refused: {refusals[index]}")
         elif f'"{cell.column}"' not in refusals[index]:
             problems.append(f"{label} was refused without its column's name: {refusals[index]}")
@@ -128,10 +137,11 @@ def new_end(new_database, tmp_path):
 @pytest.mark.parametrize("source_kind", KINDS + FORMATS)
 def test_into_a_new_table_or_file(penstock, new_end, source_kind, target_kind):
     source, target = new_end(source_kind, "source"), new_end(target_kind, "target")
-    cells = source.fill()
+    cells = source.fill(extremes.MISDECLARED_IN_SQLITE if source.holder == "sqlite" else [])
 
-    check(cells, target, copy(penstock, source, target), {target.holder})
-    if source.database and source.holder == target.holder:
+    check(cells, copy(penstock, source, target), source, target)
+    # Through ODBC, SQLite's columns are declared for the values that they were found to hold.
+    if source.database and source.holder == target.holder and "odbc-sqlite" not in (source_kind, target_kind):
         assert target.database.columns("t")[1:] == source.database.columns("t")[1:]
 
 
@@ -142,5 +152,6 @@ def test_there_and_back_into_the_same_table(penstock, new_end, kind, way_kind):
     cells = home.fill()
 
     refusals = copy(penstock, home, way)
-    refusals |= copy(penstock, way, home, "--mode=replace")
-    check(cells, home, refusals, {way.holder})
+    # MariaDB has kept instants as wall clocks in UTC.
+    refusals |= copy(penstock, way, home, "--mode=replace", *["--allow=utc"] * (way_kind == "mariadb"))
+    check(cells, refusals, home, way, home)

@@ -14,6 +14,7 @@ from support.meanings import (
     float64,
     identifier,
     instant,
+    instant_range,
     number,
     span,
     text,
@@ -28,10 +29,24 @@ ALL = POSTGRESQL | MYSQLS | SQLITE | PARQUET | CSV
 
 
 class Refused(NamedTuple):
-    """A value that a new table or file of these kinds has to refuse. All others have to keep it."""
+    """A value that these targets have to refuse. All others have to keep it.
+
+    Where the limit is a connector's own, `by` is a function of the source's kind and the target's.
+    """
 
     value: object
-    by: set
+    by: object
+
+    def on_the_way(self, source, target):
+        return self.by(source, target) if callable(self.by) else target.removeprefix("odbc-") in self.by
+
+
+def as_a_decimal(source, target):
+    return target != "csv" and (source, target) != ("postgresql", "postgresql")
+
+
+def as_a_time_of_day(source, target):
+    return "odbc-mariadb" in (source, target)
 
 
 def refused(by, *values):
@@ -60,7 +75,11 @@ FLOAT64S = [
     "2.2250738585072014e-308",
     "-1.7976931348623157e308",
 ]
-ODD_FLOATS = [*refused(MYSQLS | SQLITE, "NaN"), *refused(MYSQLS, "Infinity", "-Infinity"), "-0.0"]
+ODD_FLOATS = [
+    *refused(MYSQLS | SQLITE, "NaN"),
+    *refused(MYSQLS, "Infinity", "-Infinity"),
+    Refused("-0.0", MARIADB | SQLITE),
+]
 LONG_DECIMAL = "-1234567890123456789012345678.0123456789"
 TEXTS = ["", " ", "NULL", "\\N", "\\.", "D:\\new\\", 'a,"b"\r\n\tc', "007", "größe \U0001f6b0", "é" * 8001]
 WITH_NUL = Refused("a\0b", POSTGRESQL)
@@ -73,7 +92,7 @@ WALL_CLOCKS = [
     "9999-12-31 23:59:59.999999",
 ]
 INSTANTS = ["0001-01-01 00:00:00+00", "2025-06-01 12:00:00+05:30", "9999-12-31 23:59:59.999999+00"]
-INFINITIES = refused(MYSQLS | SQLITE | PARQUET, "infinity", "-infinity")
+INFINITIES = refused(MYSQLS | PARQUET, "infinity", "-infinity")
 UUIDS = ["00000000-0000-0000-0000-000000000000", "00112233-4455-6677-8899-aabbccddeeff"]
 DOCUMENTS = ['{"b": [1, 2.5, null], "a": "é\\"\\\\\U0001f6b0"}', "null", '""', "7", "[]"]
 EXACT_DOCUMENTS = ['{"a": 1, "a": 2}', "[0.12345678901234567890123, 1e400]", '"\\u0000"']
@@ -86,7 +105,7 @@ IN_POSTGRESQL = [
     ("oid", number, unsigned(32)),
     ("real", float32, FLOAT32S + ODD_FLOATS),
     ("double precision", float64, FLOAT64S + ODD_FLOATS),
-    ("numeric(5,0)", number, ["31415", *decimals(5, 0), Refused("NaN", ALL - POSTGRESQL - CSV)]),
+    ("numeric(5,0)", number, ["31415", *decimals(5, 0), Refused("NaN", as_a_decimal)]),
     ("numeric(18,4)", number, decimals(18, 4)),
     ("numeric(38,10)", number, [LONG_DECIMAL, *decimals(38, 10)]),
     ("numeric(38,38)", number, decimals(38, 38)),
@@ -120,7 +139,7 @@ IN_POSTGRESQL = [
     ("integer[]", text, ["{}", "{{1,NULL},{3,4}}", "[0:1]={1,2}"]),
     ("text[]", text, ['{"","NULL",NULL,"a\\\\b"}']),
     ("int4range", text, ["empty", "[1,5)", "(,)"]),
-    ("tstzrange", text, ['["2025-06-01 06:30:00+00",infinity)']),
+    ("tstzrange", instant_range, ['["2025-06-01 06:30:00+00",infinity)']),
     ("inet", text, ["127.0.0.1", "::1", "127.0.0.1/8"]),
     ("macaddr", text, ["08:00:2b:01:02:03"]),
     ("bit(3)", text, ["001"]),
@@ -165,7 +184,8 @@ IN_MYSQLS = [
         instant,
         ["1970-01-01 00:00:01", "2025-03-30 02:30:00", "2038-01-19 03:14:07.999999"],
     ),
-    ("time(6)", span, [*TIMES, "24:00:00", "838:59:59", "-838:59:59", "-00:00:00.5"]),
+    ("time(6)", span, [*TIMES, *refused(as_a_time_of_day, "838:59:59", "-838:59:59", "-00:00:00.5")]),
+    ("time", span, [Refused("24:00:00", lambda *ends: ends == ("odbc-mariadb", "parquet"))]),
     ("json", document, DOCUMENTS),
     ("point", binary, [POINT]),
 ]
@@ -183,9 +203,13 @@ IN_SQLITE = [
     ("date", wall_clock, DATES),
     ("time", span, TIMES),
     ("datetime", wall_clock, WALL_CLOCKS),
-    ("timestamp", instant, ["2025-06-01 12:00:00+05:30", "2025-06-01T06:30:00Z"]),
-    ("date", text, ["2024-01-01", "yesterday"]),
+    ("timestamptz", instant, ["2025-06-01 12:00:00+05:30", "2025-06-01T06:30:00Z"]),
     ("", number, [1, 2.5, 2**53 + 1]),
+]
+# SQLite holds these, but a load into an existing table goes by the declared type.
+MISDECLARED_IN_SQLITE = [
+    ("timestamp", instant, ["2025-06-01 12:00:00+05:30"]),
+    ("date", text, ["2024-01-01", "yesterday"]),
 ]
 
 IN_PARQUET = [
