@@ -16,6 +16,7 @@ struct _PstMyDatabase
   gboolean is_target;
   gboolean was_reached;
   gboolean is_borrowing;
+  PstDialect dialect;
   PstMyConnection *connection; /* NULL after a source has taken it */
 };
 
@@ -29,6 +30,7 @@ new_database (PstMyAddress *address, gboolean is_target, gboolean was_reached)
   self->address = pst_my_address_ref (address);
   self->is_target = is_target;
   self->was_reached = was_reached;
+  self->dialect = *pst_dialect_find ("mysql");
   return self;
 }
 
@@ -52,6 +54,8 @@ get_connection (PstDatabase *database, GCancellable *cancellable, GError **error
   self->connection =
       pst_my_connection_open (self->address, self->is_target, self->was_reached, cancellable, error);
   self->was_reached = TRUE;
+  if (self->connection != NULL)
+    self->dialect.has_one_zero = self->connection->is_mariadb;
   /* InnoDB would refuse a table whose longest possible row is too long, not just such a row. This takes a
    * right. */
   if (self->connection != NULL && self->is_target)
@@ -104,7 +108,7 @@ pst_my_database_open_source (PstDatabase *database, const PstSelection *selectio
 static const PstDialect *
 pst_my_database_get_dialect (PstDatabase *database)
 {
-  return pst_dialect_find ("mysql");
+  return &PST_MY_DATABASE (database)->dialect;
 }
 
 static char *

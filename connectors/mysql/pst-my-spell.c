@@ -163,10 +163,9 @@ refuse (const PstMyType *type, PstView text, gsize row, const char *reason, GErr
 
 /* The server reads every number as a double first, so a float is sent as the double that equals it. */
 static gboolean
-spell_floats (const PstMyType *type, PstType from, gboolean is_mariadb, const PstColumn *column, gsize n_rows,
-              PstBatch *scratch, PstColumn *text, GError **error)
+spell_floats (const PstMyType *type, PstType from, const PstColumn *column, gsize n_rows, PstBatch *scratch,
+              PstColumn *text, GError **error)
 {
-  static gint has_told_of_zero;
   PstColumn wide = { pst_batch_alloc (scratch, n_rows * sizeof (double)), column->validity };
 
   for (gsize row = 0; row < n_rows; row++)
@@ -178,9 +177,6 @@ spell_floats (const PstMyType *type, PstType from, gboolean is_mariadb, const Ps
       if (!isfinite (value) || (type->decimals >= 0 && !survives_rounding (type, value)))
         return refuse (type, ((const PstView *) pst_print_column (from, column, n_rows, scratch).values)[row],
                        row, "", error);
-      if (is_mariadb && value == 0 && signbit (value) &&
-          g_atomic_int_compare_and_exchange (&has_told_of_zero, 0, 1))
-        g_message (_("MariaDB has only one zero, so -0.0 is stored as 0.0"));
     }
   *text = pst_print_column (pst_type (PST_TYPE_FLOAT64), &wide, n_rows, scratch);
   return TRUE;
@@ -248,7 +244,7 @@ pst_my_spell_column (const PstMyType *type, const PstField *field, gboolean is_m
   Check check = choose_check (type, is_mariadb, &reason);
 
   if (field->type.id == PST_TYPE_FLOAT32 || field->type.id == PST_TYPE_FLOAT64)
-    return spell_floats (type, field->type, is_mariadb, &flat, n_rows, scratch, text, error);
+    return spell_floats (type, field->type, &flat, n_rows, scratch, text, error);
 
   /* Only views that were made here are ever respelled. */
   *text = spell_plainly (field->type, &flat, n_rows, scratch);

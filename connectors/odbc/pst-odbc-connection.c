@@ -324,6 +324,7 @@ start_session (PstOdbcConnection *self, GCancellable *cancellable, GError **erro
   self->engine = pst_odbc_engine_find (dbms_name);
   self->dialect = *pst_dialect_find (self->engine->dialect);
   self->dialect.numbers_placeholders = FALSE;
+  self->dialect.has_one_zero |= pst_odbc_matches ("MariaDB", dbms_name);
   if (self->dialect.syntax == PST_SYNTAX_STANDARD)
     adapt_dialect (self);
   if (self->driver->cancels_connection)

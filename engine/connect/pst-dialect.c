@@ -49,6 +49,7 @@ static const PstDialect dialects[] = {
     .has_infinity = TRUE,
     .has_zoned_types = TRUE,
     .has_nul_in_text = TRUE,
+    .has_one_zero = TRUE,
   },
 };
 

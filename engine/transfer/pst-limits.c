@@ -56,9 +56,9 @@ quote_row (const Draft *draft, guint row)
 }
 
 static inline gint64
-get_moment (gconstpointer values, gsize row, gboolean is_date)
+get_integer (gconstpointer values, gsize row, gboolean has_32_bits)
 {
-  return is_date ? ((const gint32 *) values)[row] : ((const gint64 *) values)[row];
+  return has_32_bits ? ((const gint32 *) values)[row] : ((const gint64 *) values)[row];
 }
 
 static inline gboolean
@@ -75,7 +75,7 @@ scan_for_infinity (gconstpointer values, gsize n_values, gboolean is_date)
   gboolean is_found = FALSE;
 
   for (gsize i = 0; i < n_values; i++)
-    is_found |= is_infinite (get_moment (values, i, is_date), is_date);
+    is_found |= is_infinite (get_integer (values, i, is_date), is_date);
   return is_found;
 }
 
@@ -108,7 +108,7 @@ make_finite (Draft *draft, GError **error)
     return TRUE;
   for (guint row = 0; row < draft->n_rows; row++)
     {
-      gint64 moment = get_moment (draft->column.values, row, is_date);
+      gint64 moment = get_integer (draft->column.values, row, is_date);
 
       if (!is_infinite (moment, is_date))
         continue;
@@ -129,10 +129,28 @@ stay_within_day (const Draft *draft, GError **error)
   gint64 end_of_day = PST_SECONDS_PER_DAY * (gint64) pst_powers_of_ten[draft->type.scale];
 
   for (guint row = 0; row < draft->n_rows; row++)
-    if (get_moment (draft->column.values, row, FALSE) >= end_of_day)
+    if (get_integer (draft->column.values, row, FALSE) >= end_of_day)
       return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
                           _("the target has no time 24:00:00; keep the column as text with --type %s=text"),
                              draft->limits->field->name);
+  return TRUE;
+}
+
+static gboolean
+drop_zero_sign (Draft *draft, GError **error)
+{
+  gboolean is_single = draft->type.id == PST_TYPE_FLOAT32;
+
+  /* Its bits are those of the lowest integer. */
+  for (guint row = 0; row < draft->n_rows; row++)
+    if (get_integer (draft->column.values, row, is_single) == (is_single ? G_MININT32 : G_MININT64))
+      {
+        if ((draft->limits->allowances & PST_ALLOW_ROUND) == 0)
+          return pst_fail_at (
+              error, PST_ERROR_VALUE, row, PST_NOWHERE,
+              _("the target would store \"-0.0\" without its sign; --allow round accepts the loss"));
+        replace (draft, row, &(gint64){ 0 }, FALSE);
+      }
   return TRUE;
 }
 
@@ -144,7 +162,7 @@ drop_digits (Draft *draft, GError **error)
 
   for (guint row = 0; row < draft->n_rows; row++)
     {
-      gint64 moment = get_moment (draft->column.values, row, FALSE);
+      gint64 moment = get_integer (draft->column.values, row, FALSE);
       gint64 excess = moment % step;
       g_autofree char *shown = NULL;
 
@@ -266,12 +284,13 @@ pst_limits_apply (const PstLimits *limits, PstColumn *column, guint n_rows, PstB
       limits->checks_finite && (dictionary == NULL || dictionary->n_values > n_rows ||
                                 has_infinity (draft.type, dictionary->values, dictionary->n_values));
 
-  if (checks_finite || limits->checks_end_of_day || limits->checks_digits || limits->checks_nul ||
-      limits->checks_length)
+  if (checks_finite || limits->checks_end_of_day || limits->checks_zero_sign || limits->checks_digits ||
+      limits->checks_nul || limits->checks_length)
     {
       draft.column = pst_column_flatten (column, pst_type_get_storage (draft.type), n_rows, memory);
       if ((checks_finite && !make_finite (&draft, error)) ||
           (limits->checks_end_of_day && !stay_within_day (&draft, error)) ||
+          (limits->checks_zero_sign && !drop_zero_sign (&draft, error)) ||
           (limits->checks_digits && !drop_digits (&draft, error)) ||
           (limits->checks_nul && !remove_nul (&draft, error)) ||
           (limits->checks_length && !shorten (&draft, error)))

@@ -33,6 +33,7 @@ typedef struct
   /* Only what the source's column could break. */
   gboolean checks_finite;
   gboolean checks_end_of_day;
+  gboolean checks_zero_sign;
   gboolean checks_digits;
   gboolean checks_nul;
   gboolean checks_length;

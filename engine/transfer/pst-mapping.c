@@ -307,6 +307,10 @@ choose_checks (PstColumnRule *rule, const PstSchema *source, const PstDialect *d
   gboolean is_same_engine = g_strcmp0 (source->engine, dialect->name) == 0;
 
   rule->limits.checks_finite = !dialect->has_infinity && may_be_infinite (rule);
+  /* SQLite keeps the sign in a column without a type. */
+  rule->limits.checks_zero_sign = dialect->has_one_zero &&
+                                  (to->type.id == PST_TYPE_FLOAT32 || to->type.id == PST_TYPE_FLOAT64) &&
+                                  g_strcmp0 (to->source_type, "") != 0;
   rule->limits.checks_digits =
       to->n_dropped_digits > (is_same_type && is_same_engine ? from->n_dropped_digits : 0);
   rule->limits.checks_nul = !dialect->has_nul_in_text && !is_same_engine && to->type.id == PST_TYPE_TEXT &&

@@ -51,6 +51,8 @@ add_limit_risks (PstColumnReport *column, const PstLimits *limits, const PstFiel
     add_risk (column, limits->infinity != PST_INFINITY_REFUSE, _("Infinite values"), "--infinity");
   if (limits->checks_end_of_day)
     add_risk (column, FALSE, _("Times of 24:00:00"), NULL);
+  if (limits->checks_zero_sign)
+    add_risk (column, (limits->allowances & PST_ALLOW_ROUND) != 0, _("Negative zeros"), "--allow round");
   if (limits->checks_digits && (from->type.id != to->type.id || from->type.scale - from->n_dropped_digits >
                                                                     to->type.scale - to->n_dropped_digits))
     add_risk (column, (limits->allowances & PST_ALLOW_ROUND) != 0,

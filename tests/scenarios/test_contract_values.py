@@ -70,6 +70,15 @@ def test_nul_is_kept_or_refused(database, loader):
     assert loader.to_parquet("--table=t")["v"].to_pylist() == ["x", expected]
 
 
+def test_negative_zero_is_kept_or_refused(database, loader):
+    rows = {"v": [-0.0]}
+    has_one_zero = database.server_kind in ("mariadb", "sqlite")
+    if has_one_zero:
+        assert_mentions(loader.refuse_load(rows), "row 1", '"v"', "-0.0", "--allow round")
+    assert loader.load(rows, "--allow=round")["valuesChanged"] == has_one_zero
+    assert repr(database.rows("t")) == ("[(0.0,)]" if has_one_zero else "[(-0.0,)]")
+
+
 @pytest.mark.unsanitized
 def test_a_huge_value_is_whole(database, loader):
     def digests(values):
