@@ -265,12 +265,19 @@ static gboolean
 transact_by_statements (PstOdbcConnection *self, PstTransactionStep step, GCancellable *cancellable,
                         GError **error)
 {
+  gboolean is_sqlite = self->dialect.syntax == PST_SYNTAX_SQLITE;
+
+  /* Each time its cache fills, SQLite would wait for the file's readers, and the copy's own may be one.
+   * Told not to wait, it keeps the pages in memory until they have gone. */
   if (step == PST_TRANSACTION_BEGIN)
-    return pst_odbc_run (self, self->engine->begin_writing, cancellable, error);
+    return pst_odbc_run (self, self->engine->begin_writing, cancellable, error) &&
+           (!is_sqlite || pst_odbc_run (self, "PRAGMA busy_timeout = 0", cancellable, error));
+  if (is_sqlite && !pst_odbc_run (self, "PRAGMA busy_timeout = 30000", NULL, error))
+    return FALSE;
   /* SQLite has rolled back by itself after some errors, and then refuses to. */
   if (step == PST_TRANSACTION_ROLLBACK)
-    return self->dialect.syntax == PST_SYNTAX_SQLITE ? (pst_odbc_run (self, "ROLLBACK", NULL, NULL), TRUE)
-                                                     : pst_odbc_run (self, "ROLLBACK", NULL, error);
+    return is_sqlite ? (pst_odbc_run (self, "ROLLBACK", NULL, NULL), TRUE)
+                     : pst_odbc_run (self, "ROLLBACK", NULL, error);
   /* PostgreSQL answers the commit of a failed transaction by rolling back, without an error. */
   return (self->dialect.syntax != PST_SYNTAX_POSTGRESQL ||
           pst_odbc_run (self, "SELECT 1", cancellable, error)) &&
