@@ -111,7 +111,7 @@ add_flaw (PstBatch *batch, guint row, guint index, PstView text, PstType type)
                         _("%s is not valid Unicode"), shown);
   else if (pst_odbc_matches ("^(0000-|\\d{4}-00-|\\d{4}-\\d\\d-00)", string))
     pst_batch_add_flaw (batch, PST_FLAW_ZERO_DATE, row, index, text.data, text.length,
-                        _("%s is not a date of the calendar"), shown);
+                        _("%s is not a date of the calendar; --allow zero-dates makes it NULL"), shown);
   else
     pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, text.data, text.length,
                         _("%s does not fit %s"), shown, name);
