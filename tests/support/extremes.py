@@ -14,18 +14,14 @@ from support.meanings import (
     float64,
     identifier,
     instant,
-    instant_range,
     number,
     span,
     text,
     wall_clock,
 )
 
-POSTGRESQL, MARIADB, MYSQL, SQLITE, PARQUET, CSV = (
-    {name} for name in ("postgresql", "mariadb", "mysql", "sqlite", "parquet", "csv")
-)
-MYSQLS = MARIADB | MYSQL
-ALL = POSTGRESQL | MYSQLS | SQLITE | PARQUET | CSV
+POSTGRESQL, MARIADB, SQLITE, PARQUET = {"postgresql"}, {"mariadb"}, {"sqlite"}, {"parquet"}
+MYSQLS = {"mariadb", "mysql"}
 
 
 class Refused(NamedTuple):
@@ -42,7 +38,11 @@ class Refused(NamedTuple):
 
 
 def as_a_decimal(source, target):
-    return target != "csv" and (source, target) != ("postgresql", "postgresql")
+    return target != "csv" and not ("postgresql" in source and "postgresql" in target)
+
+
+def as_a_date(source, target):
+    return target != "csv" or source == "odbc-mariadb"
 
 
 def as_a_time_of_day(source, target):
@@ -139,7 +139,7 @@ IN_POSTGRESQL = [
     ("integer[]", text, ["{}", "{{1,NULL},{3,4}}", "[0:1]={1,2}"]),
     ("text[]", text, ['{"","NULL",NULL,"a\\\\b"}']),
     ("int4range", text, ["empty", "[1,5)", "(,)"]),
-    ("tstzrange", instant_range, ['["2025-06-01 06:30:00+00",infinity)']),
+    ("tstzrange", text, ['["2025-06-01 06:30:00+00",infinity)']),
     ("inet", text, ["127.0.0.1", "::1", "127.0.0.1/8"]),
     ("macaddr", text, ["08:00:2b:01:02:03"]),
     ("bit(3)", text, ["001"]),
@@ -176,8 +176,8 @@ IN_MYSQLS = [
     ("longblob", binary, BLOBS),
     ("enum('2', '1', 'it''s', '')", text, ["2", "1", "it's", ""]),
     ("set('a', 'b')", text, ["", "a,b"]),
-    ("date", wall_clock, [*DATES, *refused(ALL, "0000-00-00", "2021-04-00")]),
-    ("datetime", wall_clock, ["2025-03-30 02:30:00", Refused("0000-00-00 00:00:00", ALL)]),
+    ("date", wall_clock, [*DATES, *refused(as_a_date, "0000-00-00", "2021-04-00")]),
+    ("datetime", wall_clock, ["2025-03-30 02:30:00", Refused("0000-00-00 00:00:00", as_a_date)]),
     ("datetime(6)", wall_clock, WALL_CLOCKS),
     (
         "timestamp(6) NULL",

@@ -98,10 +98,6 @@ def instant(found):
     return (days + n_cycles * DAYS_IN_400_YEARS) * NANOSECONDS_PER_DAY + span(clock or 0)[2] - offset
 
 
-def instant_range(found):
-    return [instant(part) if part[0].isdigit() else part for part in found.split('"')]
-
-
 def wall_clock(found):
     assert not re.search(r":[\d.]+[-+Z]", str(found)), f"{found} has been given a zone"
     return instant(found)
