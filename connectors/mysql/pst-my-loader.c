@@ -294,9 +294,30 @@ choose_conversion (const PstMyType *type)
   return NULL;
 }
 
-static void
-format_statements (PstMyLoader *self, const char *sql_name)
+/* Once a load assigns to any column, MariaDB numbers a zero in an AUTO_INCREMENT
+ * column whatever the SQL mode, unless that is assigned to as well. */
+static gboolean
+find_identity (const PstMyLoader *self, const char *sql_name, char **identity, GCancellable *cancellable,
+               GError **error)
 {
+  g_autofree char *sql =
+      g_strdup_printf ("SHOW COLUMNS FROM %s WHERE Extra LIKE '%%auto_increment%%'", sql_name);
+  g_autoptr (PstResult) found = NULL;
+  gboolean has_conversions = FALSE;
+
+  for (guint i = 0; i < self->types->len; i++)
+    has_conversions |= choose_conversion (self->types->pdata[i]) != NULL;
+  if (!has_conversions)
+    return TRUE;
+  found = pst_my_query (self->connection, sql, cancellable, error);
+  *identity = found != NULL ? g_strdup (pst_my_result_find (found, 0, "Field")) : NULL;
+  return found != NULL;
+}
+
+static void
+format_statements (PstMyLoader *self, const char *sql_name, const char *identity)
+{
+  static const char *const as_it_is[] = { "", "" };
   g_autoptr (GString) conversions = g_string_new (NULL);
 
   g_string_printf (self->insert, "INSERT INTO %s ", sql_name);
@@ -306,8 +327,9 @@ format_statements (PstMyLoader *self, const char *sql_name)
                    sql_name);
   for (guint i = 0; i < self->columns->n_fields; i++)
     {
-      const char *const *conversion = choose_conversion (self->types->pdata[i]);
       const char *name = self->columns->fields[i].name;
+      const char *const *conversion =
+          g_strcmp0 (name, identity) == 0 ? as_it_is : choose_conversion (self->types->pdata[i]);
 
       pst_my_append_name (g_string_append (self->insert, i == 0 ? "(" : ", "), name);
       g_string_append (self->load, i == 0 ? "(" : ", ");
@@ -362,6 +384,7 @@ pst_my_loader_new (PstMyConnection *connection, const char *sql_name, PstSchema 
 {
   PstMyLoader *self = g_new (PstMyLoader, 1);
   g_autoptr (PstLoader) loader = &self->parent;
+  g_autofree char *identity = NULL;
 
   *self = (PstMyLoader){
     .parent = { pst_my_loader_write, pst_my_loader_flush, pst_my_loader_free },
@@ -374,6 +397,8 @@ pst_my_loader_new (PstMyConnection *connection, const char *sql_name, PstSchema 
   };
   for (guint i = 0; i < columns->n_fields; i++)
     g_ptr_array_add (self->types, pst_my_type_parse (columns->fields[i].source_type));
-  format_statements (self, sql_name);
+  if (!find_identity (self, sql_name, &identity, cancellable, error))
+    return NULL;
+  format_statements (self, sql_name, identity);
   return choose_statement (self, cancellable, error) ? g_steal_pointer (&loader) : NULL;
 }

@@ -18,14 +18,14 @@
 static const char *const whole_charsets[] = { "latin1", "utf16", "utf16le", "utf32", "ucs2", NULL };
 
 static void
-append_fetch (const PstField *field, GString *list)
+append_fetch (const PstField *field, gboolean is_view, GString *list)
 {
   g_autoptr (PstMyType) type = pst_my_type_parse (field->source_type);
   const char *pattern = "@";
 
-  /* In a view, a BIT may be sent as digits with nothing to show for it. */
-  if (type->family->kind == PST_MY_BIT)
-    pattern = type->length < 64 ? "CAST(@ AS SIGNED)" : "CAST(@ AS UNSIGNED)";
+  /* In a view, a BIT may be sent as digits with nothing to show for it, and MySQL may call it a BIGINT. */
+  if (type->family->kind == PST_MY_BIT || (is_view && field->type.id == PST_TYPE_UINT64))
+    pattern = "@ + 0";
   else if (type->charset != NULL && type->members == NULL && !pst_my_type_is_utf8 (type) &&
            !g_strv_contains (whole_charsets, type->charset))
     pattern = CHECKED_CONVERSION;
@@ -71,7 +71,7 @@ pick_table_columns (PstMySelect *select, const PstTable *table, const char *cons
   for (guint i = 0; i < select->schema->n_fields; i++)
     {
       g_array_index (select->places, gint, i) = (gint) i;
-      append_fetch (&select->schema->fields[i], select->list);
+      append_fetch (&select->schema->fields[i], table->is_view, select->list);
     }
   return TRUE;
 }

@@ -38,7 +38,7 @@ struct _PstMySnapshot
   PstMySharing sharing;
   char *sql_name;
   guint max_connections;
-  const char *consistency;
+  const char *how_shared;
 
   GMutex mutex;
   GPtrArray *idle;
@@ -57,11 +57,9 @@ pst_my_snapshot_new (PstMyConnection *first, PstMySharing sharing, const char *s
     .sharing = sharing,
     .sql_name = g_strdup (sql_name),
     .max_connections = max_connections != 0 ? max_connections : G_MAXUINT,
-    .consistency = sharing == PST_MY_SHARING_NEEDLESS
-    ? _("without a shared snapshot, as the source is quiet")
-    : _("in one statement, which sees one moment"),
-         .idle = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_my_connection_close),
-    };
+
+    .idle = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_my_connection_close),
+  };
   g_mutex_init (&snapshot->mutex);
   g_ptr_array_add (snapshot->idle, first);
   return snapshot;
@@ -81,7 +79,9 @@ pst_my_snapshot_free (PstMySnapshot *snapshot)
 const char *
 pst_my_snapshot_describe (const PstMySnapshot *snapshot)
 {
-  return snapshot->consistency;
+  if (snapshot->sharing == PST_MY_SHARING_NEEDLESS)
+    return _("without a shared snapshot, as the source is quiet");
+  return snapshot->n_readers > 1 ? snapshot->how_shared : _("in one statement, which sees one moment");
 }
 
 static gboolean
@@ -200,9 +200,9 @@ share (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable, GErro
 
   connect_more (snapshot, n_wanted + 1, cancellable, refusal);
   if (share_under_lock (snapshot, cancellable, &lock_refusal))
-    snapshot->consistency = _("on one snapshot, taken under a brief read lock");
+    snapshot->how_shared = _("on one snapshot, taken under a brief read lock");
   else if (share_by_log (snapshot, cancellable))
-    snapshot->consistency = _("on one snapshot, confirmed by the binary log");
+    snapshot->how_shared = _("on one snapshot, confirmed by the binary log");
   else
     {
       g_ptr_array_set_size (snapshot->idle, 1);
@@ -240,6 +240,23 @@ pst_my_snapshot_take (PstMySnapshot *snapshot, guint n_wanted, GCancellable *can
 
   take_once (snapshot, n_wanted, cancellable);
   return MIN (snapshot->n_readers, n_wanted);
+}
+
+gboolean
+pst_my_snapshot_mend (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&snapshot->mutex);
+  PstMyConnection *first;
+
+  if (snapshot->idle->len >= snapshot->n_readers)
+    return TRUE;
+  g_ptr_array_set_size (snapshot->idle, 0);
+  first = pst_my_connection_open (snapshot->address, FALSE, TRUE, cancellable, error);
+  if (first == NULL)
+    return FALSE;
+  g_ptr_array_add (snapshot->idle, first);
+  snapshot->n_readers = 0;
+  return TRUE;
 }
 
 static PstMyConnection *

@@ -23,6 +23,10 @@ void pst_my_snapshot_free (PstMySnapshot *snapshot);
  * Only the first call does that; acquiring a connection counts as one for one reader. */
 guint pst_my_snapshot_take (PstMySnapshot *snapshot, guint n_wanted, GCancellable *cancellable);
 
+/* With no reader open: lets a new moment be chosen if connections were lost, as those of cancelled readers
+ * are. */
+gboolean pst_my_snapshot_mend (PstMySnapshot *snapshot, GCancellable *cancellable, GError **error);
+
 /* For PstSourceInfo. */
 const char *pst_my_snapshot_describe (const PstMySnapshot *snapshot);
 

@@ -172,8 +172,12 @@ pst_my_source_settle_types (PstSource *source, GCancellable *cancellable, GError
   g_autofree gboolean *is_wide = g_new0 (gboolean, schema->n_fields);
   g_autofree char *sql = pst_my_select_format (self->select, NULL, NULL);
   g_autoptr (PstBatch) batch = pst_batch_new (schema->n_fields);
-  g_autoptr (PstReader) reader =
-      pst_my_reader_new (self->snapshot, sql, schema, self->select->places, &limits, cancellable, error);
+  g_autoptr (PstReader) reader = NULL;
+
+  if (!pst_my_snapshot_mend (self->snapshot, cancellable, error))
+    return FALSE;
+  pst_my_snapshot_take (self->snapshot, MAX (self->n_readers, 1), cancellable);
+  reader = pst_my_reader_new (self->snapshot, sql, schema, self->select->places, &limits, cancellable, error);
 
   do
     {

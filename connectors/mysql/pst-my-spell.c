@@ -36,6 +36,15 @@ check_year (const PstMyType *type, PstView *text)
 }
 
 static gboolean
+check_bits (const PstMyType *type, PstView *text)
+{
+  guint64 bits;
+
+  return pst_parse_value (pst_type (PST_TYPE_UINT64), PST_SPELLING_CANONICAL, *text, &bits) &&
+         g_bit_storage (bits) <= type->length;
+}
+
+static gboolean
 check_date (const PstMyType *type, PstView *text)
 {
   return text->length >= strlen ("0001-01-01") && text->data[4] == '-' && text->data[text->length - 1] != 'C';
@@ -212,6 +221,8 @@ choose_check (const PstMyType *type, gboolean is_mariadb, const char **reason)
       *reason = type->family->id == PST_TYPE_BINARY ? _(", which fills up with zeros")
                                                     : _(", which drops trailing spaces");
       return check_padding;
+    case PST_MY_BIT:
+      return check_bits;
     case PST_MY_YEAR:
       return check_year;
     case PST_MY_DATE:

@@ -26,9 +26,10 @@
 #define MIN_STEP_ROWS 8
 #define MAX_STEP_ROWS 512
 
-/* In shares of the table: from here on a stretch is cut, or shows that the survey has failed. */
+/* A stretch is cut if it is worth this many ranges. */
 #define HEAVY 1.5
-#define TOO_HEAVY 4.0
+/* The part of the table that may stay in stretches which could not be weighed or cut. */
+#define MAX_OBSCURE 0.125
 
 typedef struct
 {
@@ -254,9 +255,8 @@ choose_bounds (const Survey *survey, GPtrArray *bounds)
 {
   Stretch **stretches = (Stretch **) survey->stretches->pdata;
   guint n_fields = survey->index.key->n_fields;
-  double n_explained, filled = 0, left = survey->n_wanted;
+  double n_explained, filled = 0, obscure = 0, left = survey->n_wanted;
   g_autofree double *shares = get_shares (survey, &n_explained);
-  gboolean is_even = n_explained >= (double) survey->n_rows / 2;
 
   for (guint i = 0; i < survey->stretches->len; i++)
     {
@@ -269,10 +269,12 @@ choose_bounds (const Survey *survey, GPtrArray *bounds)
         }
       filled += shares[i];
       left -= shares[i];
-      is_even &= shares[i] < MIN (TOO_HEAVY, survey->n_wanted * 0.75) ||
-                 count_same_fields (stretches[i]->low, stretches[i]->high) == n_fields;
+      if ((stretches[i]->is_uncuttable || shares[i] >= HEAVY) && stretches[i]->step != NULL &&
+          count_same_fields (stretches[i]->low, stretches[i]->high) < n_fields)
+        obscure += shares[i];
     }
-  return is_even || survey->n_rows == PST_UNKNOWN_SIZE;
+  return survey->n_rows == PST_UNKNOWN_SIZE ||
+         (n_explained >= (double) survey->n_rows / 2 && obscure <= survey->n_wanted * MAX_OBSCURE);
 }
 
 /* *@key is NULL if there is no such row. */

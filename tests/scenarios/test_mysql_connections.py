@@ -116,11 +116,11 @@ def test_a_load_that_waits_for_a_lock_can_be_interrupted(my):
 
 @pytest.mark.unsanitized
 def test_the_servers_timeouts_do_not_count_a_slow_target(my):
-    my.fill(4000, 5000)
+    my.fill(4000, 15000)
     settings = ["net_write_timeout", "wait_timeout", "max_statement_time", "idle_transaction_timeout"]
     my.sql("SET " + ", ".join(f"GLOBAL {name} = 1" for name in settings))
     try:
-        process = my.start_stalled("--table=t", "--jobs=2", "--memory=32MiB")
+        process = my.start_stalled("--table=t", "--jobs=2", "--memory=64MiB")
     finally:
         my.sql("SET " + ", ".join(f"GLOBAL {name} = DEFAULT" for name in settings))
     wait_until(lambda: my.sessions("time_ms > 1500"))

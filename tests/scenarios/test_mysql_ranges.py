@@ -32,7 +32,7 @@ KEYS = {
     "timestamp": ("k timestamp(6)", f"'2001-01-01' + INTERVAL {SCATTER} * 10000 + i MICROSECOND"),
     "any-case": ("k varchar(30) COLLATE utf8mb4_unicode_ci", ANY_CASE),
     "latin1": ("k varchar(30) CHARACTER SET latin1 COLLATE latin1_german2_ci", ANY_CASE),
-    "binary": ("k binary(16)", "UNHEX(MD5(CONCAT(i, '/{seed}')))"),
+    "binary": ("k binary(16)", "UNHEX(LEFT(SHA2(CONCAT(i, '/{seed}'), 256), 32))"),
     "composite": ("k char(3), l int", "ELT(1 + i % 4, 'a', 'A', 'b', 'c'), i", "PRIMARY KEY (k, l)"),
     "nullable": ("k int", "IF(i % 10 = 0, NULL, i)", "UNIQUE KEY (k)"),
     "descending": ("k int", "i", "PRIMARY KEY (k DESC)"),
@@ -56,7 +56,7 @@ def copy(my, *arguments, address=None):
         relay.watch = lambda link, data: sent.append(data)
         address = (address or my.address).replace(f":{my.server.port}", f":{relay.port}")
         report = my.penstock.copy(address, "t.csv", "--jobs=3", "--mode=replace", *arguments)
-    ranges = re.findall(rb"`filler` FROM .*? WHERE (\(.*\)) AND .* ORDER BY", b"\n".join(sent))
+    ranges = re.findall(rb"`filler` FROM .*? WHERE (\(.*\)) AND (?:TRUE|\(i %)", b"\n".join(sent))
     return (
         report,
         read_csv_text((my.penstock.folder / "t.csv").read_bytes()),

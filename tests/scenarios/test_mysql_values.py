@@ -165,7 +165,8 @@ def test_results_that_the_server_cuts_or_spells_ambiguously_are_refused(my):
 def test_a_query_cannot_write(my):
     create(my, "int", "1")
     my.refuse("--query=DELETE FROM t", status=2)
-    my.refuse("--query=DELETE FROM t RETURNING id")
+    my.sql("CREATE FUNCTION f() RETURNS int DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END")
+    assert "READ ONLY" in my.refuse("--query=SELECT f()")
     assert my.database.rows("t") == [(0, 1)]
 
 
