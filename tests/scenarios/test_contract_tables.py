@@ -106,8 +106,7 @@ def test_no_column_overwrites_another(database, loader, names):
 def test_a_name_that_a_join_gives_twice_is_made_unique(database, loader):
     database.execute("CREATE TABLE s (id integer)", "INSERT INTO s VALUES (1), (2)")
     loader.load(database.address, "--query=SELECT a.id, b.id FROM s a JOIN s b ON a.id < b.id")
-    second = "id:1" if database.kind == "odbc-sqlite" else "id_2"  # which SQLite chooses, in a subquery
-    assert [name for name, *_ in database.columns("t")] == ["id", second]
+    assert [name for name, *_ in database.columns("t")] == ["id", "id_2"]
     assert database.rows("t") == [(1, 2)]
 
 

@@ -45,10 +45,6 @@ def as_a_date(source, target):
     return target != "csv" or source == "odbc-mariadb"
 
 
-def as_a_time_of_day(source, target):
-    return "odbc-mariadb" in (source, target)
-
-
 def refused(by, *values):
     return [Refused(value, by) for value in values]
 
@@ -184,8 +180,8 @@ IN_MYSQLS = [
         instant,
         ["1970-01-01 00:00:01", "2025-03-30 02:30:00", "2038-01-19 03:14:07.999999"],
     ),
-    ("time(6)", span, [*TIMES, *refused(as_a_time_of_day, "838:59:59", "-838:59:59", "-00:00:00.5")]),
-    ("time", span, [Refused("24:00:00", lambda *ends: ends == ("odbc-mariadb", "parquet"))]),
+    ("time(6)", span, [*TIMES, "24:00:00", "838:59:59", "-838:59:59", "-00:00:00.5"]),
+    ("time", span, ["00:00:00", "23:59:59"]),
     ("json", document, DOCUMENTS),
     ("point", binary, [POINT]),
 ]
