@@ -300,10 +300,14 @@ pst_pg_catalog_describe_target (PstPgConnection *connection, const char *select,
 
   if (!pst_pg_catalog_get_facts (connection, &facts, cancellable, error))
     return NULL;
+  columns = columns != NULL ? columns : unwanted;
   options.money_scale = facts.money_scale;
   schema->engine = "postgresql";
-  if (!pst_pg_catalog_describe (connection, select, no_members, &options, schema,
-                                columns != NULL ? columns : unwanted, cancellable, error))
+  if (!pst_pg_catalog_describe (connection, select, no_members, &options, schema, columns, cancellable,
+                                error))
     return NULL;
+  for (guint i = 0; i < schema->n_fields; i++)
+    schema->fields[i].takes_nan = schema->fields[i].type.id == PST_TYPE_DECIMAL &&
+                                  g_array_index (columns, PstPgColumn, i).base.oid == PST_PG_OID_NUMERIC;
   return g_steal_pointer (&schema);
 }

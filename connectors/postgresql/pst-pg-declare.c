@@ -185,9 +185,9 @@ pst_pg_fit_column (const PstSchema *wanted, guint index, PstField *column)
   const PstField *field = &wanted->fields[index];
   PstTypeId id = field->type.id;
 
-  /* A decimal has no NaN. The others only spare the way through text. */
-  if ((column->type.id == PST_TYPE_DECIMAL && g_strcmp0 (wanted->engine, "postgresql") == 0 &&
-       is_fitting_numeric (field, column)) ||
+  /* The first saves NaN. The others only spare the way through text. */
+  if ((column->type.id == PST_TYPE_DECIMAL && !column->takes_nan &&
+       g_strcmp0 (wanted->engine, "postgresql") == 0 && is_fitting_numeric (field, column)) ||
       (id == PST_TYPE_DECIMAL && g_str_equal (column->source_type, "numeric")) ||
       (id == PST_TYPE_INTERVAL && g_str_equal (column->source_type, "interval")))
     {

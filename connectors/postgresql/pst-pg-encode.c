@@ -17,7 +17,7 @@
 #define TILE_ROWS 128
 #define TILE_BYTES (32 * PST_KIB)
 #define NULL_LENGTH G_MAXUINT32
-#define MAX_SHORT_DIGITS 16
+
 /* The locale in which money is written as text has this many decimals. */
 #define MONEY_TEXT_SCALE 2
 
@@ -31,7 +31,7 @@ typedef enum
   SHAPE_TIMESTAMP,
   SHAPE_INTERVAL,
   SHAPE_UUID,
-  SHAPE_DECIMAL, /* 64-bit values of up to MAX_SHORT_DIGITS */
+  SHAPE_DECIMAL, /* 64-bit values that span up to four digits */
   SHAPE_BYTES,
   SHAPE_JSONB,
   SHAPE_TEXT, /* escaped, for the text format */
@@ -99,6 +99,39 @@ refuse (const PstPgEncoder *self, guint index, const PstColumn *column, PstType 
   return pst_fail_at (error, PST_ERROR_VALUE, row, index,
                       _("%s cannot be stored exactly as %s"), shown,
                          self->schema->fields[index].source_type);
+}
+
+static inline gboolean
+is_nan (const PstColumn *column, gsize row, gsize width, PstInt128 nan)
+{
+  return nan == (width == 4   ? ((const gint32 *) column->values)[row]
+                 : width == 8 ? ((const gint64 *) column->values)[row]
+                              : ((const PstInt128 *) column->values)[row]);
+}
+
+/* Like pst_print_column(), but knows the decimal that stands for NaN. */
+static PstColumn
+print_column (const PstPgEncoder *self, PstType type, const PstPgColumn *target, const PstColumn *column)
+{
+  static const guint8 nan_text[3 + PST_PADDING] = "NaN";
+  gsize width = pst_storage_get_width (pst_type_get_storage (type));
+  PstColumn numbers = { NULL, column->validity };
+  PstColumn text;
+  PstInt128 nan;
+
+  if (type.id != PST_TYPE_DECIMAL || target->base.oid != PST_PG_OID_NUMERIC)
+    return pst_print_column (type, column, self->n_rows, self->scratch);
+  nan = pst_decimal_get_nan (type);
+  numbers.values =
+      memcpy (pst_batch_alloc (self->scratch, self->n_rows * width), column->values, self->n_rows * width);
+  for (gsize row = 0; row < self->n_rows; row++)
+    if (is_nan (column, row, width, nan))
+      memset ((guint8 *) numbers.values + row * width, 0, width);
+  text = pst_print_column (type, &numbers, self->n_rows, self->scratch);
+  for (gsize row = 0; row < self->n_rows; row++)
+    if (is_nan (column, row, width, nan))
+      ((PstView *) text.values)[row] = (PstView){ nan_text, 3 };
+  return text;
 }
 
 /* Each of these three returns the first row that does not fit, or n_rows. */
@@ -183,7 +216,7 @@ shape_short_decimals (const PstPgEncoder *self, PstType type, Lane *lane)
   values = lane->column.values;
   for (guint row = 0; row < self->n_rows; row++)
     bound = MAX (bound, values[row] < 0 ? -(guint64) values[row] : (guint64) values[row]);
-  if (bound >= pst_powers_of_ten[MAX_SHORT_DIGITS - scaling.n_spare])
+  if (bound >= scaling.short_limit)
     return FALSE;
 
   lane->shape = SHAPE_DECIMAL;
@@ -223,7 +256,7 @@ shape_binary (const PstPgEncoder *self, PstType type, const PstPgColumn *target,
   if (target->base.oid != PST_PG_OID_NUMERIC ||
       (type.id == PST_TYPE_DECIMAL && shape_short_decimals (self, type, lane)))
     return self->n_rows;
-  text = pst_print_column (type, column, self->n_rows, self->scratch);
+  text = print_column (self, type, target, column);
   return parse_numerics (self, &text, target->base.modifier, lane);
 }
 
@@ -274,7 +307,7 @@ shape_text (const PstPgEncoder *self, PstType type, const PstPgColumn *target, c
 
   if (target->wire == PST_PG_WIRE_MONEY)
     type.scale = MONEY_TEXT_SCALE;
-  text = pst_print_column (type, column, self->n_rows, self->scratch);
+  text = print_column (self, type, target, column);
   views = text.values;
   if (type.id == PST_TYPE_TEXT && target->base.oid == PST_PG_OID_NUMERIC)
     n_fitting = parse_numerics (self, &text, target->base.modifier, lane);

@@ -33,7 +33,10 @@ PstSqliteBinder
 pst_sqlite_binder_make (const PstField *field, gboolean is_utf16)
 {
   return (PstSqliteBinder){ field, pst_sqlite_get_affinity (field->source_type),
-                            !field->is_opaque && pst_sqlite_is_integer_type (field->source_type), is_utf16 };
+                            !field->is_opaque && pst_sqlite_is_integer_type (field->source_type),
+                            !field->is_opaque && pst_sqlite_column_declare (field->source_type).wished.id ==
+                                                     PST_TYPE_TIMESTAMP,
+                            is_utf16 };
 }
 
 static inline gboolean
@@ -146,6 +149,33 @@ survives_utf16 (PstView text)
          memmem (text.data, text.length, "\xEF\xBF\xBF", 3) == NULL;
 }
 
+/* With or without a zone, in microseconds or in the nanoseconds that span fewer years. */
+static gboolean
+is_timestamp (PstView text)
+{
+  static const PstType kinds[] = {
+    { PST_TYPE_TIMESTAMP, .scale = PST_UNIT_MICRO },
+    { PST_TYPE_TIMESTAMP_TZ, .scale = PST_UNIT_MICRO },
+    { PST_TYPE_TIMESTAMP, .scale = PST_UNIT_NANO },
+    { PST_TYPE_TIMESTAMP_TZ, .scale = PST_UNIT_NANO },
+  };
+  gint64 unused;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (pst_parse_value (kinds[i], PST_SPELLING_ANY, text, &unused))
+      return TRUE;
+  return FALSE;
+}
+
+/* For a column that converts it. @out holds it as text. */
+static gboolean
+bind_convertible (const Job *job, PstView text, PstSqliteBinding *out)
+{
+  if (job->binder->field->is_opaque)
+    return !looks_numeric (text) || bind_as_spelled (job, text, out);
+  return (job->binder->wants_timestamps && is_timestamp (text)) || bind_as_number (job->binder, text, out);
+}
+
 static guint
 bind_texts (const Job *job)
 {
@@ -161,12 +191,8 @@ bind_texts (const Job *job)
     if (!survives_utf16 (views[row]))
       return row;
 
-  for (guint row = 0; is_converted && (is_text || job->type.id <= PST_TYPE_DECIMAL) && row < job->n_rows;
-       row++)
-    if (pst_column_is_valid (&job->column, row) &&
-        !(binder->field->is_opaque
-              ? !looks_numeric (views[row]) || bind_as_spelled (job, views[row], &job->bindings[row])
-              : bind_as_number (binder, views[row], &job->bindings[row])))
+  for (guint row = 0; is_converted && is_text && row < job->n_rows; row++)
+    if (pst_column_is_valid (&job->column, row) && !bind_convertible (job, views[row], &job->bindings[row]))
       return row;
   return job->n_rows;
 }

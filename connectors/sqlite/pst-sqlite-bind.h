@@ -23,6 +23,7 @@ typedef struct
   const PstField *field;
   PstSqliteAffinity affinity;
   gboolean wants_integers;
+  gboolean wants_timestamps;
   gboolean is_utf16;
 } PstSqliteBinder;
 

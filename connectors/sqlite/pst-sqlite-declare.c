@@ -168,7 +168,8 @@ takes_as_it_is (const PstField *column, PstType type)
     case PST_TYPE_TIMESTAMP_TZ:
       /* Programs also keep seconds or Julian days there. And the text of an instant has its zone. */
       return type.id == column->type.id || is_number (type.id) ||
-             (type.id == PST_TYPE_TIMESTAMP_TZ && column->type.id == PST_TYPE_TIMESTAMP);
+             ((type.id == PST_TYPE_TIMESTAMP_TZ || type.id == PST_TYPE_TEXT) &&
+              column->type.id == PST_TYPE_TIMESTAMP);
     default:
       return FALSE;
     }

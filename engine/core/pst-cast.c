@@ -59,6 +59,14 @@ parse_leniently (const Cast *cast, PstView text, gpointer value)
 
   if (cast->how.spelling == PST_SPELLING_CANONICAL)
     return FALSE;
+  if (cast->how.keeps_nan && text.length == strlen ("NaN") &&
+      g_ascii_strncasecmp ((const char *) text.data, "NaN", text.length) == 0)
+    {
+      PstInt128 nan = pst_decimal_get_nan (cast->how.to);
+
+      memcpy (value, &nan, get_width (cast->how.to));
+      return TRUE;
+    }
   if (swapped.id != cast->how.to.id && pst_parse_value (swapped, PST_SPELLING_ANY, text, value))
     return TRUE;
   if (!cast->how.may_round || !(pst_parse_value_roughly (cast->how.to, text, value) ||

@@ -19,6 +19,9 @@ typedef struct
   gboolean length_is_bytes; /* for text too */
   guint8 n_dropped_digits;  /* of the time unit's, at the end: 3 for timestamp(3) in microseconds */
 
+  /* A target's decimal that also holds NaN, which it is given as pst_decimal_get_nan(). */
+  gboolean takes_nan;
+
   /* Text that stands for a type which only its engine has: an array, an enumeration, a wide decimal. */
   gboolean is_opaque;
 } PstField;

@@ -119,6 +119,13 @@ PstStorage pst_type_get_storage (PstType type);
 /* For integers and decimals, the range of what is stored; otherwise FALSE. */
 gboolean pst_type_get_exact_range (PstType type, PstInt128 *minimum, PstInt128 *maximum);
 
+/* The lowest value of a decimal's storage, which is outside its range. */
+static inline PstInt128
+pst_decimal_get_nan (PstType decimal)
+{
+  return (PstInt128) (~(PstUInt128) 0 << (8 * pst_storage_get_width (pst_type_get_storage (decimal)) - 1));
+}
+
 /* The spelling that users see and type: int64, decimal(15,2), timestamp(ms). */
 char *pst_type_to_string (PstType type);
 gboolean pst_type_parse (const char *text, PstType *type, GError **error);

@@ -338,6 +338,7 @@ pst_mapping_fit_table (PstMapping *mapping, const PstSchema *columns, const PstD
       PstColumnRule *rule = &mapping->rules[i];
 
       rule->casts[1].to = target->fields[i].type;
+      rule->casts[1].keeps_nan = target->fields[i].takes_nan;
       rule->casts[1].may_drop_utc |= !dialect->has_zoned_types;
       if (pst_cast_get_kind (&rule->casts[1]) == PST_CAST_IMPOSSIBLE)
         return refuse_cast (mapping, i, &rule->casts[1], PST_ERROR_VALUE, error);

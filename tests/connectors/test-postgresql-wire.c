@@ -1,8 +1,10 @@
-/* Random values are encoded the slow and obvious way, and have to decode to themselves. */
+/* Random values are encoded the slow and obvious way, and have to decode to themselves.
+ * The quick way of encoding has to agree. */
 
 #include "config.h"
 
 #include "connectors/postgresql/pst-pg-decode.h"
+#include "connectors/postgresql/pst-pg-encode.h"
 #include "connectors/postgresql/pst-pg-numeric.h"
 
 #define OID_NUMERIC 1700
@@ -39,6 +41,8 @@ add_column (Stream *stream, guint32 oid, gint32 modifier)
   PstPgColumn column =
       pst_pg_type_map (&(PstPgBaseType){ oid, modifier }, &(PstPgTypeOptions){ .money_scale = 2 },
                        pst_schema_add (stream->schema, "c", pst_type (PST_TYPE_TEXT)));
+
+  stream->schema->fields[stream->schema->n_fields - 1].source_type = g_strdup ("its type");
 
   g_array_append_val (stream->columns, column);
 }
@@ -328,6 +332,221 @@ test_timestamp_limits (void)
   g_assert_cmpuint (pst_error_get_place (error)->row, ==, 4);
 }
 
+/* Replaces the stream's bytes with the encoder's for @batch. */
+static void
+encode (Stream *stream, const PstBatch *batch)
+{
+  g_autoptr (PstPgEncoder) encoder =
+      pst_pg_encoder_new (stream->schema, (PstPgColumn *) stream->columns->data);
+  g_autoptr (PstBuffer) buffer = NULL;
+  gsize length = 0;
+
+  g_assert_true (pst_pg_encoder_start (encoder, batch, NULL));
+  while (pst_pg_encoder_take (encoder, &buffer, &length))
+    continue;
+  g_byte_array_append (g_byte_array_set_size (stream->data, 0), buffer->data, length);
+  g_array_set_size (stream->bounds, 0);
+  for (guint32 at = 0; at < length && !pst_pg_encoder_is_text (encoder);
+       at += pst_pg_measure_row (buffer->data + at, length - at))
+    g_array_append_val (stream->bounds, at);
+}
+
+static const struct
+{
+  guint32 oid;
+  guint width; /* 0 if it varies */
+} plain_types[] = { { 16, 1 },   { 21, 2 },    { 23, 4 },    { 701, 8 }, { 790, 8 }, { 1082, 4 },
+                    { 1114, 8 }, { 1186, 16 }, { 2950, 16 }, { 17, 0 },  { 25, 0 },  { 3802, 0 } };
+
+static void
+put_random_value (Stream *stream, GRand *random, guint32 oid, guint width)
+{
+  gboolean is_moment = oid == 1082 || oid == 1114;
+  guint length =
+      width != 0 ? width : (guint) g_rand_int_range (random, oid == 3802, g_rand_boolean (random) ? 9 : 300);
+
+  if (is_moment && g_rand_int_range (random, 0, 9) == 0)
+    {
+      put_integer (stream, (gint64) ((G_GUINT64_CONSTANT (1) << (8 * width - 1)) - g_rand_boolean (random)),
+                   width);
+      return;
+    }
+  put (stream->data, length, 4);
+  for (guint i = 0; i < length; i++)
+    if (i == 0 && (oid == 16 || oid == 3802 || is_moment))
+      put (stream->data, oid == 3802 ? 1 : g_rand_boolean (random) * (is_moment ? 0xFF : 1), 1);
+    else
+      put (stream->data, g_rand_int_range (random, 0, oid == 25 || oid == 3802 ? 128 : 256), 1);
+}
+
+static void
+test_encoding_restores_the_bytes (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (4);
+
+  for (guint round = 0; round < 150; round++)
+    {
+      g_auto (Stream) stream = stream_make ();
+      guint n_columns = g_rand_int_range (random, 1, 9);
+      g_autoptr (GBytes) expected = NULL;
+      g_autoptr (PstBatch) batch = NULL;
+      guint kinds[8];
+
+      for (guint i = 0; i < n_columns; i++)
+        {
+          kinds[i] = g_rand_int_range (random, 0, G_N_ELEMENTS (plain_types));
+          add_column (&stream, plain_types[kinds[i]].oid, -1);
+        }
+      for (gint n_left = g_rand_int_range (random, 1, 300); n_left > 0; n_left--)
+        {
+          start_row (&stream);
+          for (guint i = 0; i < n_columns; i++)
+            if (i % 2 == round % 2 && g_rand_boolean (random))
+              put (stream.data, -1, 4);
+            else
+              put_random_value (&stream, random, plain_types[kinds[i]].oid, plain_types[kinds[i]].width);
+        }
+      batch = decode (&stream, G_MAXSIZE, NULL);
+      expected = g_bytes_new (stream.data->data, stream.data->len);
+      encode (&stream, batch);
+      g_assert_cmpmem (stream.data->data, stream.data->len, g_bytes_get_data (expected, NULL),
+                       g_bytes_get_size (expected));
+    }
+}
+
+/* Their bytes may differ in zeros at either end. */
+static void
+test_encoding_keeps_decimals (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (5);
+
+  for (guint round = 0; round < 3000; round++)
+    {
+      gint32 precision = g_rand_int_range (random, 1, round % 2 == 0 ? 39 : 19);
+      gint32 scale = g_rand_int_range (random, 0, precision + 1);
+      gint32 max_whole = g_rand_int_range (random, 0, precision - scale + 1);
+      g_auto (Stream) stream = stream_make ();
+      g_autoptr (PstBatch) before = NULL;
+      g_autoptr (PstBatch) after = NULL;
+      gsize size_bytes;
+
+      add_column (&stream, OID_NUMERIC, (precision << 16 | scale) + 4);
+      for (guint row = 0; row < 6; row++)
+        {
+          g_autofree char *text = make_number (random, g_rand_int_range (random, 0, max_whole + 1), scale);
+
+          start_row (&stream);
+          put_numeric (&stream, text);
+        }
+      before = decode (&stream, G_MAXSIZE, NULL);
+      encode (&stream, before);
+      after = decode (&stream, G_MAXSIZE, NULL);
+      size_bytes = 6 * pst_storage_get_width (pst_type_get_storage (stream.schema->fields[0].type));
+      g_assert_nonnull (after);
+      g_assert_true (memcmp (before->columns[0].values, after->columns[0].values, size_bytes) == 0);
+    }
+}
+
+/* Checks that @spelling parses to the bytes of @plain, or is refused if that is NULL. */
+static void
+assert_parses (const char *spelling, gint32 kept_scale, const char *plain)
+{
+  g_autofree guint8 *parsed = g_malloc (pst_pg_numeric_get_max_size (strlen (spelling)));
+  gsize size =
+      pst_pg_numeric_parse ((PstView){ (const guint8 *) spelling, strlen (spelling) }, kept_scale, parsed);
+  g_auto (Stream) stream = stream_make ();
+
+  if (plain == NULL)
+    {
+      g_assert_cmpuint (size, ==, 0);
+      return;
+    }
+  put_numeric (&stream, plain);
+  g_assert_cmpmem (parsed, size, stream.data->data + 4, stream.data->len - 4);
+}
+
+static void
+test_parsing_numerics (void)
+{
+  static const char *const cases[][2] = {
+    { " +007.50 ", "7.50" },
+    { ".5", "0.5" },
+    { "5.", "5" },
+    { "-0.00", "0.00" },
+    { "1.5E3", "1500" },
+    { "15e-5", "0.00015" },
+    { "" },
+    { "." },
+    { "-" },
+    { "1e" },
+    { "1e+" },
+    { "1,5" },
+    { "1.2.3" },
+    { "-NaN" },
+    { "1e131072" },
+    { "1e-16384" },
+    { "1e99999999999999999999" },
+  };
+  g_autoptr (GRand) random = g_rand_new_with_seed (6);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    assert_parses (cases[i][0], G_MAXINT32, cases[i][1]);
+  assert_parses ("1.2300", 2, "1.23");
+  assert_parses ("1.231", 2, NULL);
+  assert_parses ("1200.0", -2, "1200");
+  assert_parses ("1210", -2, NULL);
+
+  for (guint round = 0; round < 20000; round++)
+    {
+      guint n_decimals = g_rand_int_range (random, 0, 45);
+      g_autofree char *text = make_number (random, g_rand_int_range (random, 0, 45), n_decimals);
+      g_autoptr (GString) shifted = g_string_new (text);
+
+      assert_parses (text, G_MAXINT32, text);
+      g_string_replace (shifted, ".", "", 1);
+      g_string_append_printf (shifted, "e-%u", n_decimals);
+      assert_parses (shifted->str, G_MAXINT32, text);
+    }
+}
+
+static void
+test_encoding_text (void)
+{
+  static const char *const spellings[][2] = {
+    { "\\", "\\\\" }, { "\t", "\\t" }, { "\n", "\\n" },
+    { "\r", "\\r" },  { ".", "." },    { "N", "N" },
+    { "\v", "\v" },   { "é", "é" },    { "0123456789abcde", "0123456789abcde" }
+  };
+  g_autoptr (GRand) random = g_rand_new_with_seed (7);
+  g_autoptr (GString) expected = g_string_new (NULL);
+  g_auto (Stream) stream = stream_make ();
+  g_autoptr (PstBatch) batch = NULL;
+
+  add_column (&stream, 1009 /* text[] */, -1);
+  add_column (&stream, 25, -1);
+  for (guint cell = 0; cell < 6000; cell++)
+    {
+      gint n_pieces = g_rand_int_range (random, -1, 9);
+      g_autoptr (GString) value = g_string_new (NULL);
+
+      if (cell % 2 == 0)
+        start_row (&stream);
+      for (gint i = 0; i < n_pieces; i++)
+        {
+          const char *const *piece = spellings[g_rand_int_range (random, 0, G_N_ELEMENTS (spellings))];
+
+          g_string_append (value, piece[0]);
+          g_string_append (expected, piece[1]);
+        }
+      put (stream.data, n_pieces < 0 ? -1 : (gint64) value->len, 4);
+      g_byte_array_append (stream.data, (guint8 *) value->str, value->len);
+      g_string_append_printf (expected, "%s%c", n_pieces < 0 ? "\\N" : "", cell % 2 == 0 ? '\t' : '\n');
+    }
+  batch = decode (&stream, G_MAXSIZE, NULL);
+  encode (&stream, batch);
+  g_assert_cmpmem (stream.data->data, stream.data->len, expected->str, expected->len);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -337,5 +556,9 @@ main (int argc, char **argv)
   g_test_add_func ("/postgresql/wire/rows", test_rows);
   g_test_add_func ("/postgresql/wire/damaged-rows", test_damaged_rows);
   g_test_add_func ("/postgresql/wire/timestamp-limits", test_timestamp_limits);
+  g_test_add_func ("/postgresql/wire/encoding-restores-the-bytes", test_encoding_restores_the_bytes);
+  g_test_add_func ("/postgresql/wire/encoding-keeps-decimals", test_encoding_keeps_decimals);
+  g_test_add_func ("/postgresql/wire/parsing-numerics", test_parsing_numerics);
+  g_test_add_func ("/postgresql/wire/encoding-text", test_encoding_text);
   return g_test_run ();
 }

@@ -47,10 +47,12 @@ def find_free_port():
 class Postgres:
     """The superuser needs no password, and every other role needs its own.
 
+    With a `primary`, it is a streaming replica of that one.
     Keyword arguments are server settings. `folder` holds the socket, the log and the data.
     """
 
-    def __init__(self, **settings):
+    def __init__(self, primary=None, **settings):
+        self.primary = primary
         self.programs = find_programs()
         self.settings = DEFAULT_SETTINGS | settings
         # The server refuses to run as root.
@@ -78,9 +80,15 @@ class Postgres:
     def _start(self):
         if self.owner:
             shutil.chown(self.folder, self.owner["user"], self.owner["group"])
-        self.run("initdb", "-D", self.data, "-U", SUPERUSER, "-E", "UTF8", "--locale=C", "-A", "trust", "-N")
+        if self.primary:
+            self.run("pg_basebackup", "-D", self.data, "-d", self.primary.uri(), "-R", "-N", "-c", "fast")
+        else:
+            self.run(
+                "initdb", "-D", self.data, "-U", SUPERUSER, "-E", "UTF8", "--locale=C", "-A", "trust", "-N"
+            )
         (self.data / "pg_hba.conf").write_text(
             f"local all {SUPERUSER} trust\nhost all {SUPERUSER} all trust\n"
+            f"host replication {SUPERUSER} 127.0.0.1/32 trust\n"
             "local all all scram-sha-256\nhost all all all scram-sha-256\n"
         )
         settings = self.settings | {"port": self.port, "unix_socket_directories": self.folder}
