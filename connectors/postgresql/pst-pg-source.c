@@ -279,14 +279,19 @@ check_plan (PstPgConnection *leader, const char *select, gboolean *is_plain, GCa
  * are just @scanned, any cleverer plan is a waste, and could change their order. */
 static char *
 choose_settings (const PstPgSource *self, int server_version, const PstPgServerFacts *facts,
-                 gboolean is_scanned, gboolean is_filtered)
+                 gboolean is_scanned, const PstSelection *selection)
 {
+  gboolean is_filtered = selection->where != NULL;
+  /* Another PostgreSQL reads money in its own locale, which is likelier to be the source's. */
+  gboolean keeps_currency =
+      is_filtered || facts->money_scale != 2 || g_strcmp0 (selection->target_engine, "postgresql") == 0;
+
   if (!is_scanned)
     return g_strdup ("");
   return g_strconcat ("SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off;"
                       "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off;",
                       is_filtered ? "" : "SET LOCAL TimeZone = 'UTC';",
-                      !is_filtered && facts->money_scale == 2 ? "SET LOCAL lc_monetary = 'C';" : "",
+                      keeps_currency ? "" : "SET LOCAL lc_monetary = 'C';",
                       server_version >= 110000 ? "SET LOCAL jit = off;" : "",
                       pst_pg_plan_uses_ranges (self->plan) ? "SET LOCAL enable_seqscan = off;" : "", NULL);
 }
@@ -340,7 +345,7 @@ plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *s
   is_scanned = is_plain && self->members->len > 0 && !pst_pg_members_include_foreign (self->members);
   /* A condition may ask for the time, or for a random number. */
   self->info.is_repeatable = is_scanned && selection->where == NULL;
-  settings = choose_settings (self, version, &facts, is_scanned, selection->where != NULL);
+  settings = choose_settings (self, version, &facts, is_scanned, selection);
   return pst_pg_snapshot_seal (self->snapshot, settings, choose_sharing (self, selection, &facts),
                                cancellable, error) &&
          estimate_sizes (self, leader, facts.page_bytes, cancellable, error);

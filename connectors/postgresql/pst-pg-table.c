@@ -19,8 +19,10 @@
   "SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname::pg_catalog.text" \
   " IN (COALESCE(NULLIF($1, ''), pg_catalog.current_schema()::pg_catalog.text), $2) ORDER BY nspname <> $1"
 
+/* A trigger before each inserted row can fill a column in too. */
 #define FIND_COLUMNS \
-  "SELECT a.attnotnull, a.atthasdef OR t.typdefault IS NOT NULL, a.attidentity <> '', a.attgenerated <> ''" \
+  "SELECT a.attnotnull, a.atthasdef OR t.typdefault IS NOT NULL" \
+  " OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = $1 AND tgtype & 7 = 7), a.attidentity <> '', a.attgenerated <> ''" \
   " FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid" \
   " WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum"
 

@@ -8,7 +8,7 @@
 #include "connectors/sqlite/pst-sqlite-bind.h"
 
 #include "connectors/sqlite/pst-sqlite-declare.h"
-#include "core/pst-parse.h"
+#include "core/pst-cast.h"
 #include "core/pst-print.h"
 
 #include <glib/gi18n-lib.h>
@@ -176,14 +176,59 @@ bind_convertible (const Job *job, PstView text, PstSqliteBinding *out)
   return (job->binder->wants_timestamps && is_timestamp (text)) || bind_as_number (job->binder, text, out);
 }
 
+static gboolean
+converts_text (const PstSqliteBinder *binder)
+{
+  return binder->affinity == PST_SQLITE_AFFINITY_NUMERIC || binder->affinity == PST_SQLITE_AFFINITY_REAL;
+}
+
+static gboolean
+bind_mixed_value (const Job *job, PstView spelled, PstSqliteBinding *out)
+{
+  const PstSqliteBinder *binder = job->binder;
+  PstCast from_hex = { pst_type (PST_TYPE_TEXT), pst_type (PST_TYPE_BINARY) };
+  PstView text = { spelled.data + 1, spelled.length - 2 };
+  guint64 n_changed = 0;
+  PstColumn blob;
+  gint64 integer;
+  double real;
+
+  if (*spelled.data == '\'')
+    {
+      *out = bind_view (text, PST_SQLITE_TEXT);
+      return (!binder->is_utf16 || survives_utf16 (text)) &&
+             (!converts_text (binder) || bind_convertible (job, text, out));
+    }
+  if (*spelled.data == '\\' &&
+      pst_cast_column (&from_hex, &(PstColumn){ &spelled }, 1, job->scratch, &blob, &n_changed, NULL))
+    *out = bind_view (*(const PstView *) blob.values, PST_SQLITE_BLOB);
+  else if (binder->affinity == PST_SQLITE_AFFINITY_TEXT)
+    *out = bind_view (spelled, PST_SQLITE_TEXT);
+  else if (pst_parse_value (pst_type (PST_TYPE_INT64), PST_SPELLING_CANONICAL, spelled, &integer))
+    return bind_integer (binder, integer, out);
+  else
+    return pst_parse_value (pst_type (PST_TYPE_FLOAT64), PST_SPELLING_ANY, spelled, &real) &&
+           bind_real (binder, real, out);
+  return TRUE;
+}
+
+static guint
+bind_mixed (const Job *job)
+{
+  for (guint row = 0; row < job->n_rows; row++)
+    if (pst_column_is_valid (&job->column, row) &&
+        !bind_mixed_value (job, ((const PstView *) job->column.values)[row], &job->bindings[row]))
+      return row;
+  return job->n_rows;
+}
+
 static guint
 bind_texts (const Job *job)
 {
   const PstSqliteBinder *binder = job->binder;
   const PstView *views = pst_print_column (job->type, &job->column, job->n_rows, job->scratch).values;
   gboolean is_text = pst_type_get_storage (job->type) == PST_STORAGE_VIEW;
-  gboolean is_converted =
-      binder->affinity == PST_SQLITE_AFFINITY_NUMERIC || binder->affinity == PST_SQLITE_AFFINITY_REAL;
+  gboolean is_converted = converts_text (binder);
 
   for (guint row = 0; row < job->n_rows; row++)
     job->bindings[row] = bind_view (views[row], PST_SQLITE_TEXT);
@@ -284,6 +329,8 @@ bind_values (const Job *job)
   PstTypeId id = job->type.id;
   Job parsed = *job;
 
+  if (job->binder->field->is_mixed)
+    return bind_mixed (job);
   if (id == PST_TYPE_BINARY)
     {
       for (guint row = 0; row < job->n_rows; row++)
@@ -337,6 +384,6 @@ pst_sqlite_bind_column (const PstSqliteBinder *binder, const PstColumn *column, 
     }
   for (guint row = 0; column->validity != NULL && row < n_rows; row++)
     if (!pst_column_is_valid (column, row))
-      job.bindings[row].kind = PST_SQLITE_NULL;
+      job.bindings[row] = (PstSqliteBinding){ .kind = PST_SQLITE_NULL };
   return job.bindings;
 }

@@ -94,6 +94,8 @@ get_own_type (const PstSchema *wanted, guint index)
 {
   const char *declared = wanted->fields[index].source_type;
 
+  if (declared == NULL && wanted->fields[index].is_mixed)
+    return "";
   if (g_strcmp0 (wanted->engine, "sqlite") != 0 || declared == NULL ||
       !pst_sqlite_type_matches (declared,
                                 "^([a-z_]\\w*( +[a-z_]\\w*)* *(\\( *[-+]?\\d+ *(, *[-+]?\\d+ *)?\\))?)?\\z"))
@@ -138,6 +140,7 @@ pst_sqlite_declare_columns (const PstSchema *wanted, GError **error)
 
       field->is_nullable = wanted->fields[i].is_nullable;
       field->source_type = own_type != NULL ? g_strdup (own_type) : choose_type (&wanted->fields[i]);
+      field->is_mixed = wanted->fields[i].is_mixed;
       field->is_opaque = own_type != NULL && field->type.id == PST_TYPE_TEXT;
     }
   return declared;
@@ -182,7 +185,8 @@ pst_sqlite_fit_column (const PstSchema *wanted, guint index, PstField *column)
   PstType type = wanted->fields[index].type;
   gboolean is_alike = own_type != NULL && g_ascii_strcasecmp (own_type, column->source_type) == 0;
 
-  if (!is_alike && !takes_as_it_is (column, type))
+  column->is_mixed = wanted->fields[index].is_mixed;
+  if (!is_alike && !column->is_mixed && !takes_as_it_is (column, type))
     return;
   column->type = type;
   column->is_opaque = (column->is_opaque || is_alike) && pst_type_get_storage (type) == PST_STORAGE_VIEW;

@@ -65,6 +65,25 @@ report_broken_pairs (const PstSqliteScan *scan, PstBatch *batch)
     }
 }
 
+static void
+quote_texts (const PstSqliteCells *cells, PstBatch *batch, PstView *views)
+{
+  gsize size_bytes = 0;
+  guint8 *out;
+
+  for (guint row = 0; row < cells->n_rows; row++)
+    size_bytes += cells->kinds[row] == PST_SQLITE_TEXT ? views[row].length + 2 : 0;
+  out = pst_batch_alloc (batch, size_bytes);
+  for (guint row = 0; row < cells->n_rows; row++)
+    if (cells->kinds[row] == PST_SQLITE_TEXT)
+      {
+        memcpy (out + 1, views[row].data, views[row].length);
+        out[0] = out[views[row].length + 1] = '\'';
+        views[row] = (PstView){ out, views[row].length + 2 };
+        out += views[row].length;
+      }
+}
+
 static gboolean
 fill_column (PstSqliteReader *self, guint index, PstBatch *batch, GError **error)
 {
@@ -73,10 +92,15 @@ fill_column (PstSqliteReader *self, guint index, PstBatch *batch, GError **error
   PstColumn *column = &batch->columns[index];
   PstStorage storage = pst_type_get_storage (field->type);
   PstType wished = self->columns[index].wished;
-  guint n_fitting = self->spells_values ? pst_sqlite_spell (&cells, wished, batch, column)
-                                        : pst_sqlite_convert (&cells, field->type, batch, column);
+  gboolean spells = self->spells_values || field->is_mixed;
+  guint kept_kinds = pst_sqlite_column_get_kept_kinds (&self->columns[index], field->type);
+  guint n_fitting = spells ? pst_sqlite_spell (&cells, wished, batch, column)
+                           : pst_sqlite_convert (&cells, field->type, batch, column);
 
-  if (n_fitting < cells.n_rows && !self->spells_values)
+  for (guint row = 0; kept_kinds != G_MAXUINT && row < n_fitting; row++)
+    if ((cells.kinds[row] & kept_kinds) == 0)
+      n_fitting = row;
+  if (n_fitting < cells.n_rows && !spells)
     return fail_misfit (self, n_fitting, index, error);
   for (guint row = 0; !field->is_nullable && column->validity != NULL && row < cells.n_rows; row++)
     if (cells.kinds[row] == PST_SQLITE_NULL)
@@ -87,6 +111,8 @@ fill_column (PstSqliteReader *self, guint index, PstBatch *batch, GError **error
       report_stray_bytes (&cells, index, batch);
       pst_sqlite_spell (&cells, wished, batch, column);
     }
+  if (field->is_mixed)
+    quote_texts (&cells, batch, column->values);
 
   batch->size_bytes += cells.n_rows * pst_storage_get_width (storage);
   for (gsize row = 0; storage == PST_STORAGE_VIEW && row < cells.n_rows; row++)

@@ -121,6 +121,8 @@ observe_rows (PstSqliteSource *self, PstSqliteScan *scan, PstSchema *schema, GCa
 
       pst_sqlite_column_observe (&self->columns[i], &cells, scratch);
       schema->fields[i].type = pst_sqlite_column_get_type (&self->columns[i]);
+      schema->fields[i].is_opaque = schema->fields[i].is_mixed =
+          pst_sqlite_column_is_mixed (&self->columns[i]);
     }
   return TRUE;
 }
@@ -268,6 +270,7 @@ static gboolean
 describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, const PstSelection *selection,
                   GError **error)
 {
+  gboolean stays_in_sqlite = g_strcmp0 (selection->target_engine, "sqlite") == 0;
   gboolean is_stored = self->table != NULL && self->table->is_stored;
 
   self->columns = g_new (PstSqliteColumn, scan->n_columns);
@@ -282,9 +285,9 @@ describe_columns (PstSqliteSource *self, const PstSqliteScan *scan, const PstSel
                          _("The name of column %d is not UTF-8; rename it with --query"), i + 1);
       if (declared != NULL || is_stored)
         field->source_type = g_utf8_make_valid (declared != NULL ? declared : "", -1);
-      self->columns[i] = g_strcmp0 (selection->target_engine, "sqlite") == 0
-                             ? pst_sqlite_column_declare_stored (declared)
-                             : pst_sqlite_column_declare (declared);
+      self->columns[i] = stays_in_sqlite ? pst_sqlite_column_declare_stored (declared)
+                                         : pst_sqlite_column_declare (declared);
+      self->columns[i].keeps_kinds = stays_in_sqlite;
     }
   return self->table == NULL ||
          pst_sqlite_catalog_mark_not_null (scan->connection, self->table, self->info.schema, error);

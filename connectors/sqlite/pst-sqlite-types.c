@@ -68,7 +68,7 @@ declare (const char *declared, gboolean keeps_storage)
   const char *name = declared != NULL ? declared : "";
   PstSqliteAffinity affinity = pst_sqlite_get_affinity (name);
   gboolean is_blob = affinity == PST_SQLITE_AFFINITY_NONE && *name != '\0';
-  PstSqliteColumn column = { 0 };
+  PstSqliteColumn column = { .affinity = affinity };
 
   if (!keeps_storage)
     add_conventional (&column, name);
@@ -107,6 +107,26 @@ holds (PstType type, const PstSqliteCells *cells, guint kinds, PstBatch *scratch
   return pst_sqlite_convert (cells, type, scratch, &unused) == cells->n_rows;
 }
 
+/* An affinity turns numbers back into what they were. */
+guint
+pst_sqlite_column_get_kept_kinds (const PstSqliteColumn *column, PstType type)
+{
+  guint restored = column->affinity == PST_SQLITE_AFFINITY_NONE ? 0 : PST_SQLITE_INTEGER | PST_SQLITE_REAL;
+
+  if (!column->keeps_kinds || pst_sqlite_column_is_mixed (column))
+    return G_MAXUINT;
+  return PST_SQLITE_NULL | (type.id == PST_TYPE_BINARY    ? PST_SQLITE_BLOB
+                            : type.id == PST_TYPE_TEXT    ? PST_SQLITE_TEXT | restored
+                            : type.id == PST_TYPE_FLOAT64 ? PST_SQLITE_REAL | restored
+                                                          : PST_SQLITE_INTEGER);
+}
+
+gboolean
+pst_sqlite_column_is_mixed (const PstSqliteColumn *column)
+{
+  return column->n_candidates == 0;
+}
+
 void
 pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells, PstBatch *scratch)
 {
@@ -115,7 +135,8 @@ pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells,
 
   column->has_values |= (kinds & ~PST_SQLITE_NULL) != 0;
   for (guint i = 0; i < column->n_candidates; i++)
-    if (holds (column->candidates[i], cells, kinds, scratch))
+    if ((kinds & ~pst_sqlite_column_get_kept_kinds (column, column->candidates[i])) == 0 &&
+        holds (column->candidates[i], cells, kinds, scratch))
       column->candidates[n_kept++] = column->candidates[i];
   column->n_candidates = n_kept;
 }
@@ -123,5 +144,7 @@ pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells,
 PstType
 pst_sqlite_column_get_type (const PstSqliteColumn *column)
 {
+  if (pst_sqlite_column_is_mixed (column))
+    return pst_type (PST_TYPE_TEXT);
   return column->has_values ? column->candidates[0] : column->wished;
 }

@@ -26,9 +26,11 @@ gboolean pst_sqlite_type_matches (const char *declared, const char *pattern);
 
 typedef struct
 {
-  PstType wished; /* also the type of a column without values */
+  PstType wished;       /* also the type of a column without values */
+  gboolean keeps_kinds; /* set by the caller: rather be mixed than make one kind of value another */
 
   /*< private >*/
+  PstSqliteAffinity affinity;
   PstType candidates[PST_SQLITE_MAX_CANDIDATES];
   guint n_candidates;
   gboolean has_values;
@@ -44,5 +46,11 @@ PstSqliteColumn pst_sqlite_column_declare_stored (const char *declared);
 void pst_sqlite_column_observe (PstSqliteColumn *column, const PstSqliteCells *cells, PstBatch *scratch);
 
 PstType pst_sqlite_column_get_type (const PstSqliteColumn *column);
+
+/* The PstSqliteKinds that would come back as they were, from @type into a column like this one. */
+guint pst_sqlite_column_get_kept_kinds (const PstSqliteColumn *column, PstType type);
+
+/* Whether no type keeps the kinds of its values. Its type is then text. */
+gboolean pst_sqlite_column_is_mixed (const PstSqliteColumn *column);
 
 G_END_DECLS

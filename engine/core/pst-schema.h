@@ -24,6 +24,8 @@ typedef struct
 
   /* Text that stands for a type which only its engine has: an array, an enumeration, a wide decimal. */
   gboolean is_opaque;
+  /* Opaque, and each value's spelling shows its kind: 1, 1.0, 'text' or \x00. Only from SQLite to SQLite. */
+  gboolean is_mixed;
 } PstField;
 
 /* Built by one thread, then shared and never changed. */

@@ -367,8 +367,7 @@ put_random_value (Stream *stream, GRand *random, guint32 oid, guint width)
 
   if (is_moment && g_rand_int_range (random, 0, 9) == 0)
     {
-      put_integer (stream, (gint64) ((G_GUINT64_CONSTANT (1) << (8 * width - 1)) - g_rand_boolean (random)),
-                   width);
+      put_integer (stream, (width == 4 ? G_MAXINT32 : G_MAXINT64) ^ -(gint64) g_rand_boolean (random), width);
       return;
     }
   put (stream->data, length, 4);

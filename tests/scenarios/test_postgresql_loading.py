@@ -180,6 +180,14 @@ def test_a_talkative_trigger_does_not_stall_the_load(pg):
     assert pg.sql("SELECT count(*) FROM t") == [(1000,)]
 
 
+def test_a_trigger_may_fill_in_a_required_column(pg):
+    pg.sql("""CREATE TABLE t (v int, w int NOT NULL);
+        CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.w = 2; RETURN NEW; END';
+        CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()""")
+    load(pg, "v\n1\n")
+    assert pg.sql("TABLE t") == [(1, 2)]
+
+
 def test_sequences_move_in_their_own_direction_and_never_back(pg):
     pg.sql("""CREATE SEQUENCE down INCREMENT -1; CREATE SEQUENCE small MAXVALUE 100; CREATE SEQUENCE ahead;
         ALTER SEQUENCE ahead RESTART 500;

@@ -221,6 +221,9 @@ def test_money_keeps_the_decimals_of_the_servers_currency(penstock, monkeypatch)
                 pg.sql(f"CREATE TABLE t AS SELECT {amount}::money AS m")
                 assert pg.to_csv("--table=t") == {"m": [amount]}
                 assert pg.to_parquet("--table=t").to_pydict() == {"m": [Decimal(amount)]}
+                pg.sql("CREATE TABLE u AS SELECT m, ARRAY[1] AS as_text FROM t")
+                penstock.copy(pg.address, pg.address, "--table=u", "--into=v")
+                assert pg.sql("SELECT m::numeric FROM v") == [(Decimal(amount),)]
 
 
 def test_other_encodings_arrive_as_utf8(penstock, postgres):

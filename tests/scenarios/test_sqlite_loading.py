@@ -136,7 +136,8 @@ def test_a_trigger_keeps_its_own_conflict_clause(db, load):
 def test_strict_tables_and_keys(db, load):
     db.execute(
         "CREATE TABLE parent (id INTEGER PRIMARY KEY)",
-        "CREATE TABLE t (id INT PRIMARY KEY REFERENCES PARENT, v ANY, w INT AS (id * 2)) STRICT, WITHOUT ROWID",
+        "CREATE TABLE t (id INT PRIMARY KEY REFERENCES PARENT, v ANY, w INT AS (id * 2))"
+        " STRICT, WITHOUT ROWID",
     )
     assert "NULL" in load({"id": [1, None]}, "--into=parent", status=1)
     load({"id": [1, 2]}, "--into=parent")
@@ -157,6 +158,15 @@ def test_a_copy_within_sqlite_keeps_declarations_and_spellings(penstock, db):
         penstock.copy(db.address, db.address, "--table=a", "--into=b", f"--mode={mode}")
         assert db.columns("b") == db.columns("a")
         assert repr(db.rows("b")) == repr(db.rows("a"))
+
+
+def test_a_copy_within_sqlite_keeps_each_values_kind(penstock, db):
+    values = [1, 1.0, -0.0, math.inf, "1", "", "'", "\\x00", b"", b"\0", None, 2**63 - 1]
+    db.execute("CREATE TABLE a (u, b BLOB, t TEXT, n NUMERIC)")
+    db.insert("a", [("x", b"x", "x", 1)] * 5000 + [(value,) * 4 for value in values])
+    for mode in ("create", "replace"):
+        penstock.copy(db.address, db.address, "--table=a", "--into=b", f"--mode={mode}")
+        assert repr(db.fetch("SELECT * FROM b")[4999:]) == repr(db.fetch("SELECT * FROM a")[4999:])
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
