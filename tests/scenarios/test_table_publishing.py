@@ -102,7 +102,7 @@ def test_readers_see_the_old_rows_and_ctrl_c_leaves_them(penstock, database, rel
     with stalled(penstock, relay, source, f"--mode={mode}") as process:
         assert "t" not in database.tables() if mode == "create" else database.rows("t") == OLD
         process.send_signal(signal.SIGINT)
-    assert process.returncode != 0
+    assert process.returncode in (1, 130, -signal.SIGINT), process.errors
     assert_unchanged(database, mode)
 
 
