@@ -29,6 +29,7 @@ transfer_sources = files(
   'pst-source-wrapper.c',
   'pst-table-chunk.c',
   'pst-table-feed.c',
+  'pst-table-index.c',
   'pst-table-match.c',
   'pst-table-merge.c',
   'pst-table-prune.c',

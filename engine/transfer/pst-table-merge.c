@@ -7,6 +7,7 @@
 
 #include "transfer/pst-table-merge.h"
 
+#include "transfer/pst-table-index.h"
 #include "transfer/pst-table-match.h"
 #include "transfer/pst-table-prune.h"
 #include "transfer/pst-table-sift.h"
@@ -29,6 +30,7 @@ typedef struct
   char *matches;      /* the condition that a staged row has the key of the table's; NULL to insert only */
   GPtrArray *updated; /* names, NULL-terminated */
   GArray *doubts;     /* rows that others may yet make good; NULL if a refusal is final */
+  gboolean has_index; /* of our own */
 } Merge;
 
 static void
@@ -224,6 +226,7 @@ static char *
 make_insert (const Merge *self, const char *range)
 {
   const PstTableLoad *load = self->load;
+  g_autofree char *is_new = pst_table_index_is_new (load);
   GString *sql = start_insert (load, PST_STAGED ".@");
 
   g_string_append_printf (sql, " FROM %s " PST_STAGED, load->stage);
@@ -231,6 +234,8 @@ make_insert (const Merge *self, const char *range)
     g_string_append (sql, " WHERE");
   else if (load->dialect->syntax == PST_SYNTAX_MYSQL)
     g_string_append_printf (sql, " WHERE %s_found = 0 AND", load->row_column);
+  else if (self->has_index)
+    g_string_append_printf (sql, " WHERE %s AND", is_new);
   else
     {
       g_string_append_printf (sql, " LEFT JOIN %s ON %s", load->table->sql_name, self->matches);
@@ -238,6 +243,27 @@ make_insert (const Merge *self, const char *range)
     }
   g_string_append_printf (sql, " %s", range);
   return g_string_free (sql, FALSE);
+}
+
+/* If fewer rows are updated than matched, a trigger may have moved some, and the whole table has to be read.
+ * MySQL finds rows by their primary key, and may count only those that differ. */
+static gboolean
+update_by_index (const Merge *self, guint64 first, guint64 end, const char *range, GCancellable *cancellable,
+                 GError **error)
+{
+  const PstTableLoad *load = self->load;
+  g_autofree char *update = make_update (self, range);
+  g_autofree char *place = pst_table_index_locate (load, first, end);
+  g_autoptr (PstResult) result = NULL;
+  guint64 n_matches;
+
+  if (!pst_table_index_count (load, first, end, &n_matches, cancellable, error))
+    return FALSE;
+  if (n_matches == 0)
+    return TRUE;
+  result = pst_table_sql_ask (load->database, cancellable, error, "%s AND %s", update, place);
+  return result != NULL && (result->n_changed >= n_matches || load->dialect->syntax == PST_SYNTAX_MYSQL ||
+                            pst_table_sql_run (load->database, cancellable, error, "%s", update));
 }
 
 static gboolean
@@ -255,13 +281,15 @@ attempt (gpointer data, guint64 first, guint64 end, GCancellable *cancellable, G
 
   /* As one statement, both halves see the same rows whatever others write. The count puts the update first.
    */
-  if (update != NULL && self->load->dialect->syntax == PST_SYNTAX_POSTGRESQL)
+  if (update != NULL && self->load->dialect->syntax == PST_SYNTAX_POSTGRESQL && !self->has_index)
     is_done = pst_table_sql_run (database, cancellable, error,
                                  "WITH penstock_u AS (%s RETURNING 1) %s"
                                  " AND (SELECT COUNT(*) FROM penstock_u) >= 0 ORDER BY %s",
                                  update, insert, self->row_column);
   else
-    is_done = (update == NULL || pst_table_sql_run (database, cancellable, error, "%s", update)) &&
+    is_done = (update == NULL ||
+               (self->has_index ? update_by_index (self, first, end, range, cancellable, error)
+                                : pst_table_sql_run (database, cancellable, error, "%s", update))) &&
               pst_table_sql_run (database, cancellable, error, "%s ORDER BY %s", insert, self->row_column);
 
   /* A statement's own count of rows is not the stage's. */
@@ -373,11 +401,14 @@ merge_rows (Merge *self, GCancellable *cancellable, GError **error)
       self->doubts = g_array_new (FALSE, FALSE, sizeof (Doubt));
       g_array_set_clear_func (self->doubts, doubt_clear);
     }
+  self->has_index = self->matches != NULL && pst_table_index_is_wanted (load);
   return pst_savepoint_undo (load->database, failure, cancellable, error) &&
          pst_stage_index_rows (self->stage, cancellable, error) &&
+         (!self->has_index || pst_table_index_create (load, self->matches, cancellable, error)) &&
          pst_savepoint_renew (load->database, cancellable, error) &&
          pst_sieve_run (&sieve, 0, self->stage->n_rows, g_steal_pointer (&failure), cancellable, error) &&
          (self->doubts == NULL || settle_doubts (self, &sieve, cancellable, error)) &&
+         (!self->has_index || pst_table_index_drop (load, cancellable, error)) &&
          pst_savepoint_release (load->database, cancellable, error);
 }
 

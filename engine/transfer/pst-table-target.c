@@ -5,6 +5,7 @@
  *   feed      the queue and its writers, each with a chunk
  *   chunk     rows that are not safe yet; sift finds the bad ones among them
  *   stage     numbered rows in a temporary table, for merge and prune
+ *   index     stands in for an index on the key, while a merge is sifted
  *   publish   the commit, or the cleaning up
  *
  * Whatever the route, finish() ends with all that readers will see in one open

@@ -138,6 +138,19 @@ def test_upsert_without_an_index_is_not_quadratic(load, database):
     assert len(rows) == 30000
 
 
+@pytest.mark.parametrize("extra", ["", ", id integer PRIMARY KEY"])
+def test_bad_rows_in_an_upsert_without_an_index(load, database, extra):
+    database.execute(f"CREATE TABLE t (k integer, n integer CHECK (n >= 0){extra or ', id integer'})")
+    database.insert("t", [(k, 0, k) for k in range(400)])
+    new = {k: -1 if k % 37 == 0 else k % 2 for k in range(200, 600)}
+    rows, rejected = load.sift(
+        "k,n,id|" + "|".join(f"{k},{n},{k}" for k, n in new.items()), "upsert", "--key=k"
+    )
+    expected = dict.fromkeys(range(400), 0) | {k: n for k, n in new.items() if n >= 0}
+    assert rows == [(k, n, k) for k, n in expected.items()]
+    assert [int(row[0]) for row in rejected] == [k for k, n in new.items() if n < 0]
+
+
 def test_identity_columns_and_sequences(load, database):
     identity = {
         "postgresql": "GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
