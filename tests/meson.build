@@ -35,6 +35,7 @@ unit_tests = [
 
   # transfer
   'transfer/test-ring',
+  'transfer/test-retrying-source',
   'transfer/test-uploader',
 
   # cli

@@ -71,10 +71,11 @@ begin_reading (PstOdbcSource *self, PstDatabase *database, GCancellable *cancell
          restore_zone (self, connection, cancellable, error);
 }
 
+/* Takes @taken, which is NULL if connecting has failed. */
 static gboolean
-add_link (PstOdbcSource *self, PstDatabase *model, GCancellable *cancellable, GError **error)
+add_link (PstOdbcSource *self, PstDatabase *taken, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (PstDatabase) database = pst_database_open_another (model, cancellable, error);
+  g_autoptr (PstDatabase) database = taken;
   Link *link;
 
   if (database == NULL || !begin_reading (self, database, cancellable, error))
@@ -137,7 +138,7 @@ pst_odbc_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable
   PstOdbcSource *self = PST_ODBC_SOURCE (source);
 
   while (self->split_key != NULL && self->links->len < n_wanted &&
-         add_link (self, self->first, cancellable, NULL))
+         add_link (self, pst_database_open_another (self->first, cancellable, NULL), cancellable, NULL))
     continue;
   return MIN (self->links->len, n_wanted);
 }
@@ -462,8 +463,11 @@ pst_odbc_source_new (PstDatabase *database, const PstSelection *selection, GCanc
   const PstOdbcConnection *connection = pst_odbc_database_get_connection (database);
 
   self->layout.info.schema->engine = connection->dialect.name;
-  self->runs_users_sql = selection->query != NULL || selection->where != NULL;
-  if (!add_link (self, database, cancellable, error))
+  self->runs_users_sql = selection->query != NULL || (selection->where != NULL && !selection->where_is_fixed);
+  if (!add_link (self,
+                 selection->max_connections == 1 ? g_object_ref (database)
+                                                 : pst_database_open_another (database, cancellable, error),
+                 cancellable, error))
     return NULL;
   self->first = ((Link *) self->links->pdata[0])->database;
   if (!(selection->query != NULL ? choose_query : choose_table) (self, selection, cancellable, error) ||

@@ -279,21 +279,20 @@ check_plan (PstPgConnection *leader, const char *select, gboolean *is_plain, GCa
  * are just @scanned, any cleverer plan is a waste, and could change their order. */
 static char *
 choose_settings (const PstPgSource *self, int server_version, const PstPgServerFacts *facts,
-                 gboolean is_scanned, const PstSelection *selection)
+                 gboolean is_scanned, gboolean has_fixed_values, const PstSelection *selection)
 {
-  gboolean is_filtered = selection->where != NULL;
   /* Another PostgreSQL reads money in its own locale, which is likelier to be the source's. */
   gboolean keeps_currency =
-      is_filtered || facts->money_scale != 2 || g_strcmp0 (selection->target_engine, "postgresql") == 0;
+      !has_fixed_values || facts->money_scale != 2 || g_strcmp0 (selection->target_engine, "postgresql") == 0;
 
-  if (!is_scanned)
-    return g_strdup ("");
-  return g_strconcat ("SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off;"
-                      "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off;",
-                      is_filtered ? "" : "SET LOCAL TimeZone = 'UTC';",
-                      keeps_currency ? "" : "SET LOCAL lc_monetary = 'C';",
-                      server_version >= 110000 ? "SET LOCAL jit = off;" : "",
-                      pst_pg_plan_uses_ranges (self->plan) ? "SET LOCAL enable_seqscan = off;" : "", NULL);
+  return g_strconcat (
+      has_fixed_values ? "SET LOCAL TimeZone = 'UTC';" : "",
+      keeps_currency ? "" : "SET LOCAL lc_monetary = 'C';",
+      is_scanned ? "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off;"
+                   "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_bitmapscan = off;"
+                 : "",
+      is_scanned && server_version >= 110000 ? "SET LOCAL jit = off;" : "",
+      is_scanned && pst_pg_plan_uses_ranges (self->plan) ? "SET LOCAL enable_seqscan = off;" : "", NULL);
 }
 
 /* Before version 13, LOCK asks for rights on every child. */
@@ -331,7 +330,7 @@ plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *s
   g_autofree char *whole = g_strconcat (relation->name, " ", filter, NULL);
   g_autofree char *settings = NULL;
   gboolean is_plain = TRUE;
-  gboolean is_scanned;
+  gboolean is_stored, is_scanned, has_fixed_values;
   PstPgServerFacts facts;
 
   if (!(self->members = pst_pg_catalog_list_members (leader, relation, cancellable, error)) ||
@@ -342,10 +341,12 @@ plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *s
   /* Older servers would scan the whole table for each range. */
   self->plan = is_plain ? pst_pg_plan_new (relation, self->members, filter, version >= 140000)
                         : pst_pg_plan_new_whole (whole);
-  is_scanned = is_plain && self->members->len > 0 && !pst_pg_members_include_foreign (self->members);
+  is_stored = self->members->len > 0 && !pst_pg_members_include_foreign (self->members);
+  is_scanned = is_plain && is_stored;
   /* A condition may ask for the time, or for a random number. */
-  self->info.is_repeatable = is_scanned && selection->where == NULL;
-  settings = choose_settings (self, version, &facts, is_scanned, selection);
+  has_fixed_values = is_stored && (selection->where == NULL || selection->where_is_fixed);
+  self->info.is_repeatable = is_scanned && has_fixed_values;
+  settings = choose_settings (self, version, &facts, is_scanned, has_fixed_values, selection);
   return pst_pg_snapshot_seal (self->snapshot, settings, choose_sharing (self, selection, &facts),
                                cancellable, error) &&
          estimate_sizes (self, leader, facts.page_bytes, cancellable, error);

@@ -18,6 +18,7 @@ typedef struct
   const char *target_engine; /* the name of the target's dialect, or NULL for a file */
 
   const char *where; /* a condition in the database's SQL, on the table or on the query's result; or NULL */
+  gboolean where_is_fixed; /* it only compares stored values with constants, so no zone or clock matters */
   const char *const
       *columns;      /* NULL-terminated, in the order wanted, as pst_schema_find() takes them; NULL for all */
   gboolean is_quiet; /* nobody is writing, so readers need not share a snapshot */
@@ -85,7 +86,8 @@ struct _PstDatabaseClass
 
   /* PstTableEntries, sorted by name. */
   GPtrArray *(*list_tables) (PstDatabase *database, GCancellable *cancellable, GError **error);
-  /* The source may outlive @database and @selection. */
+  /* The source may outlive @database and @selection. Under a limit on connections, it may go on using
+   * @database, which the caller then only drops. */
   PstSource *(*open_source) (PstDatabase *database, const PstSelection *selection, GCancellable *cancellable,
                              GError **error);
 

@@ -311,3 +311,56 @@ pst_batch_keep_rows (PstBatch *batch, const PstSchema *schema, const guint32 *ro
   batch->size_bytes = batch->size_bytes * n_rows / batch->n_rows;
   batch->n_rows = n_rows;
 }
+
+static gpointer
+copy_out (PstBuffer *buffer, gsize *offset, gconstpointer data, gsize length)
+{
+  gpointer copy = memcpy (buffer->data + *offset, data, length);
+
+  *offset += length;
+  return copy;
+}
+
+static gsize
+align (gsize offset)
+{
+  return (offset + 63) & ~(gsize) 63;
+}
+
+void
+pst_batch_compact (PstBatch *batch, const PstSchema *schema)
+{
+  gsize validity_bytes = pst_validity_get_n_words (batch->n_rows) * sizeof (guint64);
+  g_autoptr (PstBatch) small = pst_batch_new (batch->n_columns);
+  PstBatch large;
+
+  for (guint i = 0; i < batch->n_columns; i++)
+    {
+      PstStorage storage = pst_type_get_storage (schema->fields[i].type);
+      PstColumn flat = pst_column_flatten (&batch->columns[i], storage, batch->n_rows, batch);
+      gsize slot_bytes = batch->n_rows * pst_storage_get_width (storage);
+      guint n_views = storage == PST_STORAGE_VIEW ? batch->n_rows : 0;
+      gsize size_bytes = align (slot_bytes) + validity_bytes;
+      g_autoptr (PstBuffer) buffer = NULL;
+      gsize offset = 0;
+      PstView *views;
+
+      for (guint row = 0; row < n_views; row++)
+        size_bytes += ((const PstView *) flat.values)[row].length;
+      buffer = pst_buffer_new (size_bytes);
+      pst_batch_hold (small, buffer);
+      views = small->columns[i].values = copy_out (buffer, &offset, flat.values, slot_bytes);
+      offset = align (offset);
+      if (flat.validity != NULL)
+        small->columns[i].validity = copy_out (buffer, &offset, flat.validity, validity_bytes);
+      for (guint row = 0; row < n_views; row++)
+        views[row].data = copy_out (buffer, &offset, views[row].data, views[row].length);
+    }
+  small->n_rows = batch->n_rows;
+  small->size_bytes = batch->size_bytes;
+  small->flaws = g_steal_pointer (&batch->flaws);
+
+  large = *batch;
+  *batch = *small;
+  *small = large;
+}

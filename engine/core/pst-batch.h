@@ -135,6 +135,9 @@ PstColumn pst_column_slice (const PstColumn *column, PstStorage storage, gsize f
 /* Leaves only these @rows, which ascend, in @batch, with their flaws. */
 void pst_batch_keep_rows (PstBatch *batch, const PstSchema *schema, const guint32 *rows, guint n_rows);
 
+/* Moves the rows to memory of just their size, and lets go of the rest, dictionaries and lines included. */
+void pst_batch_compact (PstBatch *batch, const PstSchema *schema);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstBatch, pst_batch_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PstDictionary, pst_dictionary_unref)
 

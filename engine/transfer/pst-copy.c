@@ -371,7 +371,7 @@ pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *repor
       if (n_restarts == MAX_RESTARTS)
         return pst_fail (error, PST_ERROR_FAILED,
                          _("%s; gave up after %u attempts"), failure->message, n_restarts + 1);
-      g_message (_("%s. Starting again"), failure->message);
+      g_message (_("Starting again. %s"), failure->message);
       copy_clear (&copy);
       if (!pst_retry_pause (n_restarts + 1, cancellable, error))
         return FALSE;

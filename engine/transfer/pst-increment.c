@@ -251,6 +251,7 @@ pst_increment_narrow (PstIncrement *self, PstSelection *selection)
   g_autoptr (PstSchema) names = NULL;
 
   selection->where = self->where;
+  selection->where_is_fixed = self->options->source.where == NULL;
   if (self->rule.column == NULL || selection->columns == NULL)
     return;
 

@@ -113,9 +113,10 @@ open_file (PstRejects *self, const PstConnector *const *connectors, gboolean app
   pst_schema_add (schema, PST_PLACE_COLUMN, pst_type (PST_TYPE_TEXT));
   pst_schema_add (schema, PST_REASON_COLUMN, pst_type (PST_TYPE_TEXT));
   self->encoder = pst_format_csv.new_encoder (schema, &self->target->options, error);
-  if (self->encoder != NULL)
-    self->uploader =
-        pst_uploader_new (self->target->store, &budget, PST_UNKNOWN_SIZE, &self->upload_progress, error);
+  if (self->encoder == NULL)
+    return FALSE;
+  self->uploader =
+      pst_uploader_new (self->target->store, &budget, PST_UNKNOWN_SIZE, &self->upload_progress, error);
   return self->uploader != NULL &&
          pst_file_target_begin_file (self->target, self->uploader, 0, cancellable, error) &&
          begin_rows (self, appends, cancellable, error);

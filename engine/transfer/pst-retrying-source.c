@@ -103,7 +103,7 @@ recover (Reader *self, PstBatch *batch, const GError *loss, GCancellable *cancel
       if (read_once (self, batch, cancellable, &failure))
         {
           if (!atomic_exchange (&self->source->has_told_user, TRUE))
-            g_message (_("%s. Carrying on with a new connection"), loss->message);
+            g_message (_("Carrying on with a new connection. %s"), loss->message);
           return TRUE;
         }
       if (is_own_fault (self, failure))

@@ -295,7 +295,7 @@ keep_new_rows (PstWatermarkSource *self, PstBatch *batch, GError **error)
   const Pass *pass = &self->pass;
   const guint64 *hashes = NULL;
   const guint64 *old_hashes = NULL;
-  gboolean are_near;
+  gboolean are_near, is_sparse;
   guint n_new = 0;
 
   if (!place_rows (self, batch, positions, &are_near, scratch, error))
@@ -315,7 +315,11 @@ keep_new_rows (PstWatermarkSource *self, PstBatch *batch, GError **error)
       rows[n_new++] = row;
   g_mutex_unlock (&self->mutex);
 
+  is_sparse = n_new > 0 && n_new < batch->n_rows / 2;
   pst_batch_keep_rows (batch, get_schema (self), rows, n_new);
+  /* A few rows must not keep a whole batch's memory until the target has taken them. */
+  if (is_sparse)
+    pst_batch_compact (batch, get_schema (self));
   return TRUE;
 }
 

@@ -1,5 +1,7 @@
-"""Lost connections, and the limits on rates and connections. A relay on loopback stands in for the network."""
+"""Lost connections, and the limits on rates and connections. A relay stands in for the network."""
 
+import contextlib
+import select
 import signal
 import threading
 import time
@@ -106,19 +108,40 @@ def test_a_copy_that_is_always_cut_gives_up(penstock, relay):
     assert "gave up after 4 attempts" in message
 
 
-@on_servers
-@pytest.mark.parametrize("limit", [1, 2])
-def test_each_end_sees_no_more_connections_than_allowed(penstock, relay, database, new_database, limit):
+def is_session(link):
+    """Not a request to cancel, nor one that the client has left before the relay's thread could notice."""
+    poller = select.poll()
+    with contextlib.suppress(ValueError):
+        poller.register(link.request, select.POLLRDHUP)
+        return not poller.poll(0) and getattr(link, "n_bytes", 0) > 24
+    return False
+
+
+@pytest.mark.parametrize(
+    ("database", "limit", "options"),
+    [
+        ("postgresql", 1, []),
+        ("postgresql", 2, []),
+        ("mariadb", 1, []),
+        ("mariadb", 3, []),
+        ("odbc-postgresql", 1, ["--mode=append", "--watermark=id"]),
+        ("odbc-mariadb", 2, ["--source-quiet"]),
+    ],
+    indirect=["database"],
+)
+def test_each_end_sees_no_more_connections_than_allowed(
+    penstock, relay, database, new_database, limit, options
+):
     target = new_database(database.kind)
     with Relay(target.server.port) as other:
         peaks = dict.fromkeys((relay, other), 0)
 
         def count(link, _=None):
-            peaks[link.server] = max(peaks[link.server], len(link.server.links))
+            peaks[link.server] = max(peaks[link.server], sum(map(is_session, list(link.server.links))))
 
         relay.watch = other.watch = relay.watch_reply = count
         address = target.address_with(port=other.port)
-        penstock.copy(relay.address, address, "--table=t", "--jobs=4", f"--max-connections={limit}")
+        penstock.copy(relay.address, address, "--table=t", "--jobs=4", f"--max-connections={limit}", *options)
     assert 1 <= peaks[relay] <= limit
     assert 1 <= peaks[other] <= limit
     assert target.rows("t") == ROWS

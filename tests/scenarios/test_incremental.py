@@ -162,6 +162,20 @@ def test_rows_are_recognised_after_the_table_changes(penstock, database):
     assert "cannot be recognised" in penstock.refuse(*job.arguments)
 
 
+@on("postgresql", "odbc-postgresql")
+def test_the_servers_zone_does_not_disguise_old_rows(penstock, database):
+    database.execute(
+        f"ALTER DATABASE {database.name} SET TimeZone = 'Asia/Tokyo'",
+        "CREATE TABLE t (id integer, stamp timestamptz, span tstzrange)",
+    )
+    job = Job(penstock, database, "out/")
+    job.add((1, TEN, "[2025-01-01,2025-01-02)"))
+    assert job.run() == 1
+    job.add((2, TEN, "[2025-01-01,2025-01-02)"))
+    assert job.run() == 1
+    assert len(set(pq.read_table(penstock.folder / "out")["span"].to_pylist())) == 1
+
+
 def test_a_target_that_is_made_anew_starts_afresh(job):
     job.add((1, "2025-01-01 00:00:00"), (2, TEN))
     assert job.run() == 2
