@@ -11,7 +11,8 @@ from workspace import build, prepare
 PEER = "arrow-odbc"
 FLOOR = "Block cursor, discarded"
 
-# Penstock sets the driver up by itself. The others get a cursor, without which it holds the whole result.
+# All use the ANSI driver, the faster of the two. Penstock sets it up by itself. The others get a cursor,
+# without which it holds the whole result.
 TUNING = "UseDeclareFetch=1;Fetch=4096;Protocol=7.4-0;LFConversion=0;BoolsAsChar=0"
 
 
@@ -22,7 +23,7 @@ def _unload(bench: Bench, dataset: Dataset) -> Outcomes:
         ((n_rows,),) = server.sql(f"SELECT count(*) FROM {SOURCE}")
         queries = key_range_queries(server.sql, dataset, bench.n_jobs)
         plain = (
-            f"Driver=PostgreSQL Unicode;Server=127.0.0.1;Port={server.port};Database=postgres;UID={SUPERUSER}"
+            f"Driver=PostgreSQL ANSI;Server=127.0.0.1;Port={server.port};Database=postgres;UID={SUPERUSER}"
         )
         tuned = f"{plain};{TUNING}"
         # The others' ranges share no snapshot either.
