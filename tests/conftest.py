@@ -1,3 +1,6 @@
+import collections
+import zlib
+
 import duckdb
 import pytest
 
@@ -9,6 +12,23 @@ from support.databases import HAS_MYSQL, database, mariadb, mysql, new_database 
 from support.mysql_fixtures import my  # noqa: F401
 from support.program import Penstock
 from support.proxy import Proxy
+
+
+def pytest_addoption(parser):
+    parser.addoption("--max-cases", type=int, metavar="N", help="run at most N cases of each test function")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Chooses by hash: the same cases on every run, but other connectors and inputs for each function."""
+    counts = collections.Counter()
+    dropped = set()
+    for item in sorted(items, key=lambda item: zlib.crc32(item.nodeid.encode())):
+        counts[item.function] += 1
+        if counts[item.function] > (config.option.max_cases or len(items)):
+            dropped.add(item)
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -1,18 +1,21 @@
 import argparse
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from checks import install, layers, lint, tests
 from checks.tally import Tally
-from workspace import prepare
+from workspace import build, prepare
 
 
 class Suite(NamedTuple):
     run: Callable[[Tally], None]
     needs: tuple[str, ...] = ()
+    groundwork: Callable[[], object] = lambda: None  # done while earlier suites leave a core idle
 
 
 SCENARIO_NEEDS = ("python", "postgresql", "mariadb", "mysql", "odbc", "azurite", "time")
@@ -22,7 +25,7 @@ SUITES = {
     "layers": Suite(layers.run),
     "unit": Suite(tests.unit),
     "scenarios": Suite(tests.scenarios, SCENARIO_NEEDS),
-    "sanitizers": Suite(tests.sanitizers, SCENARIO_NEEDS),
+    "sanitizers": Suite(tests.sanitizers, SCENARIO_NEEDS, tests.build_sanitized),
     "install": Suite(install.run, ("sqlite",)),
 }
 
@@ -34,12 +37,21 @@ def main() -> int:
     for unknown in set(names) - set(SUITES):
         parser.error(f"there is no suite '{unknown}'; choose from {', '.join(SUITES)}")
 
+    # What fails here is tried again, and reported, by the suite that needs it.
+    with ThreadPoolExecutor() as starting:
+        starting.submit(prepare, *dict.fromkeys(need for name in names for need in SUITES[name].needs))
+        starting.submit(build, "release")
+    # On Linux, niceness belongs to a thread, and passes to the processes that it starts.
+    spare_time = ThreadPoolExecutor(initializer=os.nice, initargs=(19,))
+    groundwork = {name: spare_time.submit(SUITES[name].groundwork) for name in dict.fromkeys(names)}
+
     tally = Tally()
     for name in names:
         started = time.monotonic()
         print(f"== {name}")
         try:
             prepare(*SUITES[name].needs)
+            groundwork[name].result()
             SUITES[name].run(tally)
         except (OSError, subprocess.CalledProcessError) as error:
             tally.record(f"{name} could not finish", str(error))

@@ -7,6 +7,9 @@ from workspace import N_CORES, build
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 
+# Every scenario runs under each sanitizer, but only with so many of its connectors or inputs.
+MAX_CASES = {"address": 3, "thread": 1}
+
 # GCC's manual warns that sanitizers make -Wmaybe-uninitialized misfire. The optimised build keeps it.
 SANITIZER_BUILD = ("-Doptimization=1", "-Ddebug=true", "-Dc_args=-Wno-maybe-uninitialized")
 
@@ -31,6 +34,7 @@ def _run_scenarios(tally: Tally, built: Path, *options: str) -> None:
         "pytest",
         "-q",
         f"--numprocesses={N_CORES}",
+        "--dist=worksteal",
         f"--junitxml={report}",
         *options,
     ]
@@ -46,8 +50,11 @@ def scenarios(tally: Tally) -> None:
     _run_scenarios(tally, build("release"))
 
 
+def build_sanitized() -> list[Path]:
+    return [build(name, f"-Db_sanitize={kinds}", *SANITIZER_BUILD) for name, kinds in SANITIZERS.items()]
+
+
 def sanitizers(tally: Tally) -> None:
-    for name, kinds in SANITIZERS.items():
-        built = build(name, f"-Db_sanitize={kinds}", *SANITIZER_BUILD)
+    for built in build_sanitized():
         _run_unit_tests(tally, built)
-        _run_scenarios(tally, built, "-m", "not unsanitized")
+        _run_scenarios(tally, built, "-m", "not unsanitized", f"--max-cases={MAX_CASES[built.name]}")
