@@ -431,6 +431,19 @@ convert (Decoder *decoder, PstType taken, GError **error)
   return FALSE;
 }
 
+static gsize
+measure_column (const Decoder *decoder)
+{
+  PstStorage storage = pst_type_get_storage (decoder->type);
+  const PstView *views = decoder->column->values;
+  gsize n_rows = decoder->rows->n_rows;
+  gsize size_bytes = n_rows * pst_storage_get_width (storage);
+
+  for (gsize row = 0; storage == PST_STORAGE_VIEW && row < n_rows; row++)
+    size_bytes += views[row].length;
+  return size_bytes;
+}
+
 gboolean
 pst_my_decode (const PstMyRows *rows, const MYSQL_FIELD *columns, const gint *places, guint n_columns,
                const PstSchema *schema, PstBatch *batch, GError **error)
@@ -438,7 +451,7 @@ pst_my_decode (const PstMyRows *rows, const MYSQL_FIELD *columns, const gint *pl
   gsize header_bytes = (FIRST_NULL_BIT + n_columns + 7) / 8;
   guint8 *any_null = memset (pst_batch_alloc (batch, header_bytes), 0, header_bytes);
   Decoder decoder = { rows, batch, pst_batch_alloc (batch, rows->n_rows * sizeof (guint32)) };
-  gsize slot_bytes = 0, text_bytes = 0;
+  gsize size_bytes = 0;
 
   for (gsize row = 0; row < rows->n_rows && !decoder.is_malformed; row++)
     {
@@ -472,16 +485,13 @@ pst_my_decode (const PstMyRows *rows, const MYSQL_FIELD *columns, const gint *pl
       if (!convert (&decoder, taken, error))
         return FALSE;
 
-      slot_bytes += pst_storage_get_width (pst_type_get_storage (decoder.type));
-      for (gsize row = 0; pst_type_get_storage (decoder.type) == PST_STORAGE_VIEW && row < rows->n_rows;
-           row++)
-        text_bytes += ((const PstView *) decoder.column->values)[row].length;
+      size_bytes += measure_column (&decoder);
     }
 
   if (decoder.is_malformed ||
       memcmp (decoder.cursors, rows->bounds + 1, rows->n_rows * sizeof (guint32)) != 0)
     return pst_fail (error, PST_ERROR_MALFORMED, _("The server sent a row that does not match its columns"));
   batch->n_rows = rows->n_rows;
-  batch->size_bytes = rows->n_rows * slot_bytes + text_bytes;
+  batch->size_bytes = size_bytes;
   return TRUE;
 }
