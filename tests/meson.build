@@ -30,6 +30,7 @@ unit_tests = [
 
   # connectors: databases
   'connectors/test-odbc',
+  'connectors/test-mysql-wire',
   'connectors/test-postgresql',
   'connectors/test-postgresql-wire',
 

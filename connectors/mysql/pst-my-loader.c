@@ -294,22 +294,16 @@ choose_conversion (const PstMyType *type)
   return NULL;
 }
 
-/* Once a load assigns to any column, MariaDB numbers a zero in an AUTO_INCREMENT
- * column whatever the SQL mode, unless that is assigned to as well. */
+/* Once a load assigns to any column or fires a trigger, MariaDB numbers a zero in an
+ * AUTO_INCREMENT column whatever the SQL mode, unless that is assigned to as well. */
 static gboolean
 find_identity (const PstMyLoader *self, const char *sql_name, char **identity, GCancellable *cancellable,
                GError **error)
 {
   g_autofree char *sql =
       g_strdup_printf ("SHOW COLUMNS FROM %s WHERE Extra LIKE '%%auto_increment%%'", sql_name);
-  g_autoptr (PstResult) found = NULL;
-  gboolean has_conversions = FALSE;
+  g_autoptr (PstResult) found = pst_my_query (self->connection, sql, cancellable, error);
 
-  for (guint i = 0; i < self->types->len; i++)
-    has_conversions |= choose_conversion (self->types->pdata[i]) != NULL;
-  if (!has_conversions)
-    return TRUE;
-  found = pst_my_query (self->connection, sql, cancellable, error);
   *identity = found != NULL ? g_strdup (pst_my_result_find (found, 0, "Field")) : NULL;
   return found != NULL;
 }

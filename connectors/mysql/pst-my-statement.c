@@ -201,9 +201,15 @@ pst_my_execute (PstMyConnection *connection, const char *sql, const char *const 
                                                 : g_strdup (sql);
   g_autoptr (PstResult) result = NULL;
 
-  if (statement == NULL || !(result = pst_my_query (connection, statement, cancellable, error)) ||
-      !pst_my_check_warnings (connection, mysql_warning_count (connection->mysql), changes_value, cancellable,
-                              error))
+  if (statement == NULL)
+    return NULL;
+  result = pst_my_query (connection, statement, cancellable, error);
+  if (result == NULL && mysql_errno (connection->mysql) == ER_TOO_BIG_ROWSIZE &&
+      g_str_has_prefix (sql, "CREATE "))
+    g_prefix_error (
+        error, _("A table this wide takes the right to turn off innodb_strict_mode, or fewer --columns: "));
+  if (result == NULL || !pst_my_check_warnings (connection, mysql_warning_count (connection->mysql),
+                                                changes_value, cancellable, error))
     return NULL;
   return g_steal_pointer (&result);
 }

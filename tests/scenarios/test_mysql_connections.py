@@ -1,4 +1,4 @@
-"""Signing in to MariaDB and MySQL, and servers that refuse, stall or vanish. Every address leads to loopback."""
+"""Signing in to MariaDB and MySQL, and servers that refuse or stall. Every address leads to loopback."""
 
 import signal
 import socket
@@ -11,9 +11,10 @@ from support.database_fixtures import Copier, finish_stalled, wait_until
 from support.mariadb import MariaDB
 from support.mysql_fixtures import on_both
 from support.postgres import find_free_port
+from support.relay import Relay
 
 ONE = "--query=SELECT 1 AS n"
-CIPHER = "--query=SELECT variable_value AS n FROM information_schema.session_status WHERE variable_name = 'ssl_cipher'"
+CIPHER = "--query=SHOW STATUS LIKE 'ssl_cipher'"
 # The resolver reads this as 127.0.0.1, while Penstock takes it for the name of some other machine.
 REMOTE = "127.1"
 
@@ -74,10 +75,10 @@ def test_a_remote_servers_certificate_is_verified(penstock, tmp_path):
         copier = Copier(penstock, server.uri().replace("127.0.0.1", REMOTE))
         trusted = f"?ssl-ca={certificate}"
         assert_mentions(copier.refuse(ONE), "self-signed", "ssl-ca=FILE")
-        assert copier.to_csv(CIPHER, address=copier.address + trusted)["n"] != [""]
+        assert copier.to_csv(CIPHER, address=copier.address + trusted)["Value"] != [""]
         other_name = copier.address.replace(REMOTE, "127.0.1") + trusted
         assert "TLS/SSL error" in copier.refuse(ONE, address=other_name)
-        assert copier.to_csv(CIPHER, address=other_name + "&ssl-mode=verify_ca")["n"] != [""]
+        assert copier.to_csv(CIPHER, address=other_name + "&ssl-mode=verify_ca")["Value"] != [""]
 
 
 def interrupt(process):
@@ -125,3 +126,25 @@ def test_the_servers_timeouts_do_not_count_a_slow_target(my):
         my.sql("SET " + ", ".join(f"GLOBAL {name} = DEFAULT" for name in settings))
     wait_until(lambda: my.sessions("time_ms > 1500"))
     assert finish_stalled(process)["id"] == [str(n) for n in range(1, 4001)]
+
+
+@pytest.mark.parametrize("statement", [b"SET NAMES", b"LOAD DATA"])
+def test_a_server_that_asks_for_a_file_does_not_get_it(my, tmp_path, statement):
+    """The relay stands in for that server."""
+    private = tmp_path / "private.txt"
+    private.write_text("not for the server")
+    answers = []
+
+    def ask_for_file(link, data):
+        if statement in data and not answers:
+            request = b"\xfb" + bytes(private)
+            link.request.sendall(len(request).to_bytes(3, "little") + b"\1" + request)
+            answers.append(link.request.recv(1 << 16))
+            link.cut()
+
+    with Relay(my.server.port) as relay:
+        relay.watch = ask_for_file
+        address = my.database.address_with(port=relay.port)
+        with my.penstock.start("copy", my.write_csv("id\n1\n"), address, "--into=t") as process:
+            process.communicate(timeout=60)
+    assert answers == [b"\0\0\0\2"]

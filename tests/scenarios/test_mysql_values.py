@@ -27,7 +27,8 @@ def way(request, my):
 def create(my, kind, *values):
     rows = ", ".join(f"({number}, {value})" for number, value in enumerate(values))
     my.sql(
-        f"SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (id int PRIMARY KEY, v {kind}); INSERT INTO t VALUES {rows}"
+        f"SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (id int PRIMARY KEY, v {kind});"
+        f"INSERT INTO t VALUES {rows}"
     )
 
 
@@ -193,7 +194,7 @@ def test_any_bytes_and_text_are_loaded_as_they_are(my, way, mode):
         *(chance.random() * 10.0 ** chance.randrange(-30, 30) for _ in texts[3:]),
     ]
     my.sql(
-        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, a text, b text CHARACTER SET utf16, c blob, d float);"
+        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, a text, b text CHARSET utf16, c blob, d float);"
         f"SET GLOBAL sql_mode = '{mode}{',EMPTY_STRING_IS_NULL' * bool(mode and not my.is_mysql)}'"
     )
     my.load(
@@ -300,3 +301,14 @@ def test_a_table_without_transactions_is_loaded_only_on_request(my):
     assert "non-transactional" in my.refuse_load({"i": [3]}, APPEND)
     my.load({"i": [3]}, APPEND, "--allow=non-transactional")
     assert my.database.rows("t") == [(1,), (2,), (3,)]
+
+
+@on_both
+@pytest.mark.parametrize("has_trigger", [False, True])
+def test_a_zero_key_is_not_numbered(my, way, has_trigger):
+    my.sql("CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v int)")
+    if has_trigger:
+        my.sql("CREATE TRIGGER same BEFORE INSERT ON t FOR EACH ROW SET NEW.v = NEW.v")
+    for mode in ["append", "replace", "upsert"]:
+        my.load({"id": [5, 0], "v": [1, 2]}, f"--mode={mode}")
+        assert my.database.rows("t") == [(0, 2), (5, 1)]
