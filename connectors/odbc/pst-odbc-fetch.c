@@ -444,6 +444,7 @@ pst_odbc_fetcher_read (PstOdbcFetcher *fetcher, guint max_rows, gsize max_bytes,
   for (guint i = 0; i < fetcher->n_columns; i++)
     if (fetcher->columns[i].is_string)
       finish_strings (fetcher, &fetcher->columns[i], &batch->columns[i], batch->n_rows);
+  batch->size_bytes = fetcher->n_bytes;
   pst_batch_hold (batch, fetcher->bytes);
   g_clear_pointer (&fetcher->bytes, pst_buffer_unref);
   fetcher->usual_bytes = MIN (fetcher->n_bytes + fetcher->n_bytes / 8, max_bytes);

@@ -22,8 +22,9 @@ PstOdbcFetcher *pst_odbc_fetcher_new (PstOdbcStatement *statement, const PstOdbc
                                       guint n_columns, gboolean is_cautious);
 void pst_odbc_fetcher_free (PstOdbcFetcher *fetcher);
 
-/* Fills the empty @batch with up to @max_rows, and about @max_bytes at most. It
- * gets none only at the end of the result, after which the statement may be executed again. */
+/* Fills the empty @batch with up to @max_rows, and about @max_bytes at most. Its size_bytes are
+ * those of its strings. It gets no rows only at the end of the result, after which the statement may be
+ * executed again. */
 gboolean pst_odbc_fetcher_read (PstOdbcFetcher *fetcher, guint max_rows, gsize max_bytes, PstBatch *batch,
                                 GCancellable *cancellable, GError **error);
 

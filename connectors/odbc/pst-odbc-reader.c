@@ -45,11 +45,24 @@ decode_hex (const guint8 *base, const guint8 *digits, gsize n_digits)
   return (PstSqliteValue){ .offset = digits - base, .length = n_digits / 2 };
 }
 
+/* Of digits that SQLite has printed. */
+static inline gint64
+read_integer (PstView text)
+{
+  gboolean is_negative = text.data[0] == '-';
+  guint64 magnitude = 0;
+
+  for (gsize i = is_negative; i < text.length; i++)
+    magnitude = magnitude * 10 + (text.data[i] - '0');
+  return (gint64) (is_negative ? -magnitude : magnitude);
+}
+
 /* Returns the kind, or 0. */
 static inline guint8
 untag_value (const guint8 *base, PstView text, PstSqliteValue *value)
 {
   PstView rest = { text.data + 1, text.length - 1 };
+  char real[G_ASCII_DTOSTR_BUF_SIZE];
 
   switch (text.length > 0 ? *text.data : 0)
     {
@@ -65,11 +78,16 @@ untag_value (const guint8 *base, PstView text, PstSqliteValue *value)
       *value = decode_hex (base, text.data + 2, MAX (text.length, 3) - 3);
       return PST_SQLITE_BLOB;
     case 'r':
-      return pst_parse_value_roughly (pst_type (PST_TYPE_FLOAT64), rest, value) ? PST_SQLITE_REAL : 0;
+      memcpy (real, rest.data, sizeof real);
+      real[MIN (rest.length, sizeof real - 1)] = '\0';
+      value->real = g_ascii_strtod (real, NULL);
+      return PST_SQLITE_REAL;
+    case 's':
+      value->real = (double) read_integer (rest) / 1e4;
+      return PST_SQLITE_REAL;
     default:
-      return pst_parse_value (pst_type (PST_TYPE_INT64), PST_SPELLING_CANONICAL, text, value)
-                 ? PST_SQLITE_INTEGER
-                 : 0;
+      value->integer = read_integer (text);
+      return text.length > 0 && g_ascii_isdigit (text.data[text.length - 1]) ? PST_SQLITE_INTEGER : 0;
     }
 }
 

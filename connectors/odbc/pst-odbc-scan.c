@@ -26,7 +26,9 @@
 #define NUMBER_NAME "_penstock_number"
 #define FIRST_PAGE_ROWS 256
 #define MAX_PAGE_ROWS 8192
-#define MAX_BLOCK_BYTES (4 * PST_MIB)
+/* Of strings. More would leave the cache, and make PostgreSQL spill a page to disk. */
+#define USUAL_PAGE_BYTES PST_MIB
+#define MAX_BLOCK_BYTES (2 * PST_MIB)
 #define FILLER_BYTES 4096
 /* What a driver keeps for each value besides its bytes. */
 #define CELL_BYTES 48
@@ -57,6 +59,7 @@ struct _PstOdbcScan
   guint max_page_rows;
   guint page_rows;
   guint n_page_rows_read;
+  gsize n_page_bytes_read;
   gboolean is_in_page;
   gboolean has_ended;
 };
@@ -171,7 +174,7 @@ start_page (PstOdbcScan *self, GCancellable *cancellable, GError **error)
   else
     append_select (self, TRUE, sql);
   self->is_in_page = TRUE;
-  self->n_page_rows_read = 0;
+  self->n_page_rows_read = self->n_page_bytes_read = 0;
   return pst_odbc_statement_execute (self->statement, sql->str, cancellable, error);
 }
 
@@ -413,6 +416,7 @@ fetch_block (PstOdbcScan *self, guint max_rows, GCancellable *cancellable, GErro
 
   marked = has_marker (self) ? find_marked (rows) : rows->n_rows;
   self->n_page_rows_read += rows->n_rows;
+  self->n_page_bytes_read += rows->size_bytes;
   if (marked < rows->n_rows && self->paging == PST_ODBC_PAGES_BY_KEY)
     {
       gsize row_bytes = ((guint64 *) rows->columns[rows->n_columns - 1].values)[marked] * self->n_huge;
@@ -424,7 +428,9 @@ fetch_block (PstOdbcScan *self, guint max_rows, GCancellable *cancellable, GErro
   else if (pst_odbc_fetcher_has_ended (self->fetcher))
     {
       self->has_ended = self->paging == PST_ODBC_PAGES_NEVER || self->n_page_rows_read < self->page_rows;
-      self->page_rows = MIN (2 * self->page_rows, self->max_page_rows);
+      self->page_rows =
+          CLAMP (self->page_rows * USUAL_PAGE_BYTES / (self->n_page_bytes_read + 1),
+                 MIN (self->page_rows, FIRST_PAGE_ROWS), MIN (2 * self->page_rows, self->max_page_rows));
       self->is_in_page = FALSE;
     }
   if (marked < rows->n_rows)

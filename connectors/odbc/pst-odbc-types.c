@@ -20,11 +20,13 @@
 #define AS_TEXT "@::text"
 /* Unlike a cast, this gives what psql shows. IS NULL would also hold for a record of NULLs. */
 #define AS_OUTPUT "CASE num_nulls(@) WHEN 0 THEN concat(@) END"
-/* The driver gives SQLite's values as C strings, with reals cut to 15 digits and blobs as X'00FF'. */
+/* The driver gives SQLite's values as C strings, with reals cut to 15 digits and blobs as X'00FF'. Most
+ * reals are a whole number of ten-thousandths, which is much quicker to print. */
+#define SCALED "CAST(@ * 1e4 + (@ > 0) - 0.5 AS INTEGER)"
 #define AS_TAGGED \
   "CASE typeof(@) WHEN 'integer' THEN @ WHEN 'text' THEN CASE instr(@, char(0)) WHEN 0 THEN 't' || @" \
-  " ELSE 'h' || hex(char(233) || @) END WHEN 'real' THEN CASE WHEN @ THEN printf('r%!.17e', @)" \
-  " WHEN atan2(@, -1) < 0 THEN 'r-0' ELSE 'r0' END ELSE @ END"
+  " ELSE 'h' || hex(char(233) || @) END WHEN 'real' THEN CASE WHEN @ = 0 AND atan2(@, -1) < 0 THEN 'r-0'" \
+  " WHEN @ = " SCALED " / 1e4 THEN 's' || " SCALED " ELSE printf('r%!.17e', @) END ELSE @ END"
 
 typedef struct
 {

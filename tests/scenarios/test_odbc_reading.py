@@ -92,7 +92,19 @@ def test_mariadb_values_that_the_driver_would_mangle(copier, database, rows):
 @both_ways
 def test_sqlite_values_that_the_driver_would_mangle(copier, database, rows):
     chance = random.Random(1)
-    floats = [0.1 + 0.2, 5e-324, 1.7976931348623157e308, -0.0, float("-inf")]
+    floats = [
+        0.1 + 0.2,
+        5e-324,
+        1.7976931348623157e308,
+        -0.0,
+        float("-inf"),
+        0.0,
+        5.0,
+        -12.3456,
+        1e14 + 0.5,
+        2.0**63,
+        0.00005,
+    ]
     floats += [value for value in struct.unpack("9000d", chance.randbytes(72000)) if value == value]
     texts = ["a\0b", "X'00'", "", None, "🚰", "007"]
     expected = [(2**40 + i, value, texts[i % 6], i) for i, value in enumerate(floats)]

@@ -4,6 +4,8 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+from support.program import ROOT
+
 FOLDER = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "odbc")
 LIBRARIES = {
     "PostgreSQL Unicode": FOLDER / "psqlodbcw.so",
@@ -18,7 +20,12 @@ def configure(folder):
     sections = (f"[{name}]\nDriver={path}\n" for name, path in LIBRARIES.items())
     (folder / "odbcinst.ini").write_text("".join(sections))
     (folder / "odbc.ini").touch()
-    return {"ODBCSYSINI": str(folder), "ODBCINI": str(folder / "odbc.ini")}
+    leaks = ROOT / "tests/sanitizers/odbc-leaks.txt"
+    return {
+        "ODBCSYSINI": str(folder),
+        "ODBCINI": str(folder / "odbc.ini"),
+        "LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0",
+    }
 
 
 def build_stranger(driver, folder):
