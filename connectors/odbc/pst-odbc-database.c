@@ -8,6 +8,7 @@
 #include "connectors/odbc/pst-odbc-loader.h"
 #include "connectors/odbc/pst-odbc-source.h"
 #include "connectors/odbc/pst-odbc.h"
+#include "connectors/sqlite/pst-sqlite-connection.h"
 #include "connectors/sqlite/pst-sqlite-target.h"
 
 struct _PstOdbcDatabase
@@ -31,6 +32,7 @@ connect_to (PstOdbcAddress *address, GCancellable *cancellable, GError **error)
 {
   g_autoptr (PstOdbcDatabase) self = g_object_new (PST_TYPE_ODBC_DATABASE, NULL);
 
+  pst_sqlite_configure ();
   if (address->target_file != NULL)
     self->target = pst_sqlite_target_hold (address->target_file);
   self->connection = pst_odbc_connection_open (address, cancellable, error);

@@ -29,19 +29,27 @@ wait_for_lock (void *data, int n_waits)
   return !should_interrupt (connection);
 }
 
-/* Counting allocations would make every reader take one global lock. */
+/* Counting allocations would make every reader take one global lock, and no connection is shared. */
 static gpointer
 configure_library (gpointer data)
 {
   sqlite3_config (SQLITE_CONFIG_MEMSTATUS, 0);
+  sqlite3_config (SQLITE_CONFIG_MULTITHREAD);
   sqlite3_initialize ();
   return NULL;
+}
+
+void
+pst_sqlite_configure (void)
+{
+  static GOnce configured = G_ONCE_INIT;
+
+  g_once (&configured, configure_library, NULL);
 }
 
 PstSqliteConnection *
 pst_sqlite_connection_open (const char *path, gboolean is_target, GCancellable *cancellable, GError **error)
 {
-  static GOnce configured = G_ONCE_INIT;
   /* Otherwise SQLite gives ":memory:" and "file:..." meanings of their own. */
   g_autofree char *plain = g_strconcat (path == NULL || g_path_is_absolute (path) ? "" : "./", path, NULL);
   g_autofree char *shown = g_filename_display_name (path != NULL ? path : _("a temporary file"));
@@ -50,7 +58,7 @@ pst_sqlite_connection_open (const char *path, gboolean is_target, GCancellable *
   g_autoptr (PstSqliteConnection) connection = g_new0 (PstSqliteConnection, 1);
   gint64 is_utf16 = FALSE;
 
-  g_once (&configured, configure_library, NULL);
+  pst_sqlite_configure ();
   if (sqlite3_open_v2 (plain, &connection->db, flags, NULL) != SQLITE_OK)
     {
       pst_fail_errno (error, sqlite3_system_errno (connection->db), _("Cannot open %s"), shown);

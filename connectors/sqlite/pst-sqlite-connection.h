@@ -6,6 +6,9 @@
 
 G_BEGIN_DECLS
 
+/* Comes before anything in the process uses the library, as its ODBC driver does too. */
+void pst_sqlite_configure (void);
+
 /* A connection whose work and waits can be cancelled. Used by one thread at a time. */
 typedef struct
 {
