@@ -38,7 +38,7 @@ class Refused(NamedTuple):
 
 
 def as_a_decimal(source, target):
-    return target != "csv" and not ("postgresql" in source and "postgresql" in target)
+    return target not in ("csv", "postgresql") and not ("postgresql" in source and "postgresql" in target)
 
 
 def as_a_date(source, target):
