@@ -162,7 +162,7 @@ set_up_session (PstMyConnection *connection, GCancellable *cancellable, GError *
 {
   g_autoptr (PstResult) facts = NULL;
 
-  connection->is_mariadb = mariadb_connection (connection->mysql);
+  connection->is_mariadb = mariadb_connection (connection->mysql) != 0;
   connection->version = mysql_get_server_version (connection->mysql);
   if (!pst_my_run (connection,
                    connection->is_mariadb ? "SET NAMES utf8mb4, " PST_MY_SETTINGS ", " PST_MY_MARIADB_SETTINGS

@@ -160,7 +160,7 @@ static double *
 get_shares (const Survey *survey, double *n_explained)
 {
   Stretch **stretches = (Stretch **) survey->stretches->pdata;
-  double *shares = g_new (double, survey->stretches->len);
+  double *shares = g_new0 (double, survey->stretches->len);
   double n_weighed = 0, n_left;
   guint n_unweighed = 0;
 
