@@ -172,6 +172,29 @@ rescale (const Cast *cast, const PstColumn *column, PstColumn *result)
   return print_and_parse (cast, column, result);
 }
 
+/* A step to the next unit is the common case. The rest, infinities and refusals included, goes through text.
+ */
+static gsize
+change_unit (const Cast *cast, const PstColumn *column, PstColumn *result)
+{
+  gint n_added = cast->how.to.scale - cast->how.from.scale;
+  const gint64 *from = column->values;
+  gboolean all_fit = TRUE;
+  gint64 *to;
+
+  if (cast->how.from.id != cast->how.to.id || ABS (n_added) != 3)
+    return print_and_parse (cast, column, result);
+  result->values = to = pst_batch_alloc (cast->scratch, cast->n_rows * sizeof (gint64));
+  for (gsize row = 0; n_added > 0 && row < cast->n_rows; row++)
+    all_fit &= !__builtin_mul_overflow (from[row], 1000, &to[row]);
+  for (gsize row = 0; n_added < 0 && row < cast->n_rows; row++)
+    {
+      to[row] = from[row] / 1000;
+      all_fit &= from[row] % 1000 == 0;
+    }
+  return all_fit ? cast->n_rows : print_and_parse (cast, column, result);
+}
+
 static gsize
 view_uuids (const Cast *cast, const PstColumn *column, PstColumn *result)
 {
@@ -269,9 +292,9 @@ static const struct CastRule
     rescale },
   { NUMBERS, NUMBERS, PST_CAST_PARTIAL, print_and_parse },
   { EXACT_NUMBERS, ONLY (BOOLEAN), PST_CAST_PARTIAL, print_and_parse },
-  { WALL_CLOCKS, WALL_CLOCKS, PST_CAST_PARTIAL, print_and_parse },
-  { ONLY (TIMESTAMP_TZ), ONLY (TIMESTAMP_TZ), PST_CAST_PARTIAL, print_and_parse },
-  { ONLY (TIME), ONLY (TIME), PST_CAST_PARTIAL, print_and_parse },
+  { WALL_CLOCKS, WALL_CLOCKS, PST_CAST_PARTIAL, change_unit },
+  { ONLY (TIMESTAMP_TZ), ONLY (TIMESTAMP_TZ), PST_CAST_PARTIAL, change_unit },
+  { ONLY (TIME), ONLY (TIME), PST_CAST_PARTIAL, change_unit },
   { ANY, ANY, PST_CAST_IMPOSSIBLE, NULL },
 };
 
