@@ -58,6 +58,10 @@ pst_table_index_create (const PstTableLoad *load, const char *matches, GCancella
       "SELECT %s, %s FROM %s " PST_STAGED " JOIN %s ON %s%s", row, places != NULL ? places : "0 AS place",
       load->stage, load->table->sql_name, matches, is_postgresql ? " FOR NO KEY UPDATE" : "");
 
+  /* SQLite would pair each match with each staged row of a range. */
+  if (load->dialect->syntax == PST_SYNTAX_SQLITE &&
+      !pst_table_sql_index_stage (load, TRUE, cancellable, error))
+    return FALSE;
   if (load->dialect->syntax == PST_SYNTAX_MYSQL)
     return pst_table_sql_run (load->database, cancellable, error,
                               "CREATE TEMPORARY TABLE %s (KEY (%s)) ENGINE=InnoDB %s", name, row, query);
