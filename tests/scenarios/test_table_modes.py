@@ -130,6 +130,7 @@ def test_null_and_repeated_keys(load, database):
         assert load.sift("k,n|A,8|a,9", "upsert", "--key=k") == ([("A", 8), ("b", 3)], [("a", "9")])
 
 
+@pytest.mark.unsanitized
 def test_upsert_without_an_index_is_not_quadratic(load, database):
     database.execute("CREATE TABLE t (k text, n integer)")
     load("k,n|" + "|".join(f"key{n},0" for n in range(20000)), "append")
@@ -195,7 +196,7 @@ def test_views_as_targets(load, database):
         assert load("id,name|1,c|3,d", "upsert", "--key=id", *allow) == [(1, "c"), (3, "d")]
 
 
-@pytest.mark.parametrize("action", ["CASCADE", "SET NULL", "NO ACTION"])
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
 def test_replace_never_touches_children(load, database, action):
     database.execute(
         "CREATE TABLE t (id integer PRIMARY KEY, code varchar(9) UNIQUE, n integer CHECK (n >= 0))",

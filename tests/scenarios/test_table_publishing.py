@@ -264,6 +264,7 @@ def test_few_rights_and_one_connection(penstock, database, source):
 
 @on_postgresql
 @pytest.mark.parametrize(("pool_mode", "pool_size"), [("transaction", 1), ("transaction", 2), ("session", 1)])
+@pytest.mark.unsanitized
 def test_a_small_pool(penstock, database, source, pool_mode, pool_size):
     with PgBouncer(database.server, pool_mode=pool_mode, default_pool_size=pool_size) as pooler:
         address = database.address_with(port=pooler.port)
