@@ -18,6 +18,10 @@
 #define DB2_BLOB (-98)
 
 #define AS_TEXT "@::text"
+/* As a batch holds them, which is also the least work for the server and the driver. */
+#define AS_DAYS \
+  "CASE WHEN isfinite(@) THEN @ - DATE '1970-01-01' WHEN @ = 'infinity' THEN 2147483647 WHEN @ = '-infinity' THEN -2147483647 END"
+
 /* Unlike a cast, this gives what psql shows. IS NULL would also hold for a record of NULLs. */
 #define AS_OUTPUT "CASE num_nulls(@) WHEN 0 THEN concat(@) END"
 /* The driver gives SQLite's values as C strings, with reals cut to 15 digits and blobs as X'00FF'. Most
@@ -53,7 +57,7 @@ static const Rule postgresql_rules[] = {
   { "^\"char\"$", PST_TYPE_TEXT, AS_TEXT, .max_bytes = 1 },
   { "^name$", PST_TYPE_TEXT, .max_bytes = 63 },
   { "^bytea$", PST_TYPE_BINARY },
-  { "^date$", PST_TYPE_DATE, AS_TEXT },
+  { "^date$", PST_TYPE_DATE, AS_DAYS },
   { "^time(\\(.*\\))?( without time zone)?$", PST_TYPE_TIME, AS_TEXT },
   { "^timestamp(\\(.*\\))?( without time zone)?$", PST_TYPE_TIMESTAMP, AS_TEXT },
   { "^timestamp(tz)?(\\(.*\\))?( with time zone)?$", PST_TYPE_TIMESTAMP_TZ, AS_TEXT },
@@ -230,6 +234,8 @@ choose_binding (const PstOdbcConnection *connection, const PstField *field, cons
   gboolean is_binary = field->type.id == PST_TYPE_BINARY || rule->form == PST_ODBC_FORM_BITS ||
                        rule->form == PST_ODBC_FORM_INTERVAL;
 
+  if (field->type.id == PST_TYPE_DATE && connection->dialect.syntax == PST_SYNTAX_POSTGRESQL)
+    column.binding.c_type = SQL_C_SLONG;
   if (column.binding.c_type != 0 && rule->form == PST_ODBC_FORM_FINAL)
     return column;
   if (!is_binary && rule->form == PST_ODBC_FORM_FINAL)

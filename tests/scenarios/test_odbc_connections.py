@@ -11,6 +11,7 @@ import pytest
 
 from support.database_fixtures import Copier, wait_until
 from support.databases import ODBC_KINDS
+from support.relay import Relay
 
 SERVERS = ODBC_KINDS[:2]
 SECRET = "se;s}a%41me+ö"
@@ -122,3 +123,21 @@ def test_ctrl_c_stops_the_statement(penstock, database):
     assert not list(penstock.folder.glob("*out.csv*"))
     if database.engine != "sqlite":
         wait_until(lambda: not running(database, "_penstock_rows"))
+
+
+@pytest.mark.parametrize("database", SERVERS, indirect=True)
+def test_a_connection_lost_between_pages_is_not_the_end_of_the_rows(penstock, database):
+    numbers = "generate_series(1, 2000) seq" if database.engine == "postgresql" else "seq_1_to_2000"
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)", f"INSERT INTO t SELECT seq FROM {numbers}")
+    cuts = []
+
+    def cut_once(link, data):
+        if not cuts and (b"FETCH 512" in data or b"LIMIT 512" in data):
+            cuts.append(link)
+            link.cut_at_reply()
+
+    with Relay(database.server.port) as relay:
+        relay.watch = cut_once
+        found = Copier(penstock, database.address_with(port=relay.port)).to_parquet("--table=t")
+    assert cuts
+    assert found["id"].to_pylist() == list(range(1, 2001))
