@@ -53,6 +53,7 @@ typedef struct
   PstSchema *columns;
   Parameter *parameters;
   gboolean uses_lists;
+  guint max_list_rows;
   gboolean is_mariadb;
   gboolean is_utf16;
   const char *verb;
@@ -208,8 +209,7 @@ static guint
 measure_run (Loader *self, guint first, guint n_rows)
 {
   guint n_columns = self->columns->n_fields;
-  guint max_rows =
-      MIN (n_rows - first, self->uses_lists ? MAX (MAX_LIST_PARAMETERS / n_columns, 1) : MAX_ARRAY_ROWS);
+  guint max_rows = MIN (n_rows - first, self->uses_lists ? self->max_list_rows : MAX_ARRAY_ROWS);
   gsize sum_bytes = 0;
   guint n_taken;
 
@@ -464,6 +464,7 @@ pst_odbc_loader_new (PstOdbcConnection *connection, const char *sql_name, PstSch
     .uses_lists = connection->driver->unrolls_arrays || connection->dialect.syntax == PST_SYNTAX_SQLITE,
     .is_mariadb = pst_odbc_connection_is_mariadb (connection),
     .verb = "INSERT INTO ",
+    .max_list_rows = MAX (MAX_LIST_PARAMETERS / columns->n_fields, 1),
     .max_row_bytes = G_MAXSIZE,
     .scratch = pst_batch_new (0),
     .bound = pst_batch_new (0),

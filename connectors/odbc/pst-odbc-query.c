@@ -70,18 +70,11 @@ spell_type (PstOdbcStatement *statement, guint index, const PstOdbcDescription *
   g_autofree char *name = pst_odbc_statement_get_text (statement, index, SQL_DESC_TYPE_NAME);
   gboolean is_unsigned = pst_odbc_statement_get_number (statement, index, SQL_DESC_UNSIGNED) != 0;
 
-  switch (statement->connection->dialect.syntax)
-    {
-    case PST_SYNTAX_POSTGRESQL:
-      return spell_postgresql_type (description, pst_result_get (postgresql_types, 0, index + 1),
-                                    pst_result_get (postgresql_types, 0, 0));
-    case PST_SYNTAX_MYSQL:
-      return spell_mysql_type (description, name, is_unsigned);
-    case PST_SYNTAX_SQLITE:
-
-    case PST_SYNTAX_STANDARD:
-      break;
-    }
+  if (postgresql_types != NULL)
+    return spell_postgresql_type (description, pst_result_get (postgresql_types, 0, index + 1),
+                                  pst_result_get (postgresql_types, 0, 0));
+  if (statement->connection->dialect.syntax == PST_SYNTAX_MYSQL)
+    return spell_mysql_type (description, name, is_unsigned);
   return g_strconcat (name, is_unsigned ? " unsigned" : "", NULL);
 }
 

@@ -254,7 +254,7 @@ make_fetcher (PstOdbcScan *self)
 {
   const GArray *columns = self->is_verbatim ? self->select->columns : self->columns;
   g_autofree PstOdbcBinding *bindings = g_new (PstOdbcBinding, columns->len + 1);
-  gsize row_bytes = self->n_huge > 0 && self->paging == PST_ODBC_PAGES_BY_CURSOR ? FILLER_BYTES : 0;
+  gsize row_bytes = self->n_huge > 0 && self->paging == PST_ODBC_PAGES_BY_CURSOR ? FILLER_BYTES : CELL_BYTES;
 
   for (guint i = 0; i < columns->len; i++)
     {

@@ -126,8 +126,8 @@ static gboolean
 collect_rows (PstOdbcStatement *self, guint n_columns, PstResult *result, GCancellable *cancellable,
               GError **error)
 {
-  g_autofree PstOdbcBinding *bindings = g_new (PstOdbcBinding, n_columns);
-  g_autofree gboolean *lose_zone = g_new (gboolean, n_columns);
+  g_autofree PstOdbcBinding *bindings = g_new0 (PstOdbcBinding, n_columns);
+  g_autofree gboolean *lose_zone = g_new0 (gboolean, n_columns);
   g_autoptr (PstBatch) batch = pst_batch_new (n_columns);
   g_autoptr (PstOdbcFetcher) fetcher = NULL;
 

@@ -35,7 +35,9 @@ __tsan_default_suppressions (void)
   return "called_from_lib:libglib-2.0.so\n"
          "called_from_lib:libgobject-2.0.so\n"
          "called_from_lib:libgio-2.0.so\n"
-         "called_from_lib:libcrypto.so\n";
+         "called_from_lib:libcrypto.so\n"
+         /* Its SQLCancel unlocks a mutex that it has failed to take. */
+         "mutex:libmaodbc.so\n";
 }
 
 /* Hidden, so that it serves our code alone, whose frees are then checked like any other write. */
