@@ -38,20 +38,6 @@ typedef struct
   PstResult *types;
 } Design;
 
-static gboolean
-check_distinct (const PstSchema *wanted, GError **error)
-{
-  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-
-  for (guint i = 0; i < wanted->n_fields; i++)
-    if (!g_hash_table_add (seen, g_utf8_strdown (wanted->fields[i].name, -1)))
-      return pst_fail (
-          error, PST_ERROR_FAILED,
-          _("The database ignores case, and another column is named like \"%s\"; change one with --rename"),
-             wanted->fields[i].name);
-  return TRUE;
-}
-
 /* The source's own type, if it is here too. */
 static char *
 find_own_type (PstOdbcConnection *connection, const PstSchema *wanted, const PstField *field,
@@ -106,8 +92,9 @@ declare_for_mysql (PstDatabase *database, const PstSchema *wanted, const char *c
 
   for (guint i = 0; i < 3; i++, next += *next == '.')
     server.version = server.version * 100 + g_ascii_strtoull (next, &next, 10);
-  return check_distinct (wanted, error) ? pst_my_declare_columns (&server, wanted, key, cancellable, error)
-                                        : NULL;
+  return pst_sql_check_names_ignoring_case (wanted, error)
+             ? pst_my_declare_columns (&server, wanted, key, cancellable, error)
+             : NULL;
 }
 
 char *

@@ -8,7 +8,7 @@
 
 struct _PstChunk
 {
-  const PstDestination *destination;
+  const PstLoadSite *site;
   const PstTableLoad *load;
   PstDatabase *database;
   PstLoader *loader;
@@ -60,7 +60,7 @@ write_rows (PstChunk *self, guint64 first, guint64 end, GCancellable *cancellabl
       if (n_rows < rows->n_rows)
         {
           pst_batch_reset (self->slice);
-          pst_batch_slice (self->slice, rows, self->destination->columns, row, n_rows);
+          pst_batch_slice (self->slice, rows, self->site->columns, row, n_rows);
           rows = self->slice;
         }
       if (!self->loader->write (self->loader, rows, cancellable, error))
@@ -117,7 +117,7 @@ replay_singly (PstChunk *self, GCancellable *cancellable, GError **refusal)
 
 /* The copy is lost, and what is left to do is to say which row lost it. */
 static gboolean
-blame (PstChunk *self, const PstSieve *sieve, GError *cause, GCancellable *cancellable, GError **error)
+blame (PstChunk *self, const PstSifting *sifting, GError *cause, GCancellable *cancellable, GError **error)
 {
   const PstTableLoad *load = self->load;
   guint64 n_open = self->n_rows - self->n_settled;
@@ -132,12 +132,12 @@ blame (PstChunk *self, const PstSieve *sieve, GError *cause, GCancellable *cance
     return refuse (self, self->n_settled + hint, cause, cancellable, error);
 
   if (load->table->is_transactional &&
-      self->destination->start_over (self->destination->data, self->database, cancellable, NULL))
+      self->site->start_over (self->site->data, self->database, cancellable, NULL))
     {
       if (!load->dialect->has_savepoints)
         replay_singly (self, cancellable, &found);
       else if (pst_savepoint_set (self->database, cancellable, NULL))
-        pst_sieve_run (sieve, self->n_settled, self->n_rows, NULL, cancellable, &found);
+        pst_sifting_run (sifting, self->n_settled, self->n_rows, NULL, cancellable, &found);
     }
   if (found != NULL && !pst_is_transient (found))
     return pst_pass_on (error, &found);
@@ -148,15 +148,15 @@ blame (PstChunk *self, const PstSieve *sieve, GError *cause, GCancellable *cance
 static gboolean
 settle (PstChunk *self, GError *failure, GCancellable *cancellable, GError **error)
 {
-  PstSieve sieve = { self->database, attempt, refuse, self };
+  PstSifting sifting = { self->database, attempt, refuse, self };
   g_autoptr (GError) cause = failure;
 
   if (cause != NULL && !pst_is_refusal (cause))
     return pst_pass_on (error, &cause);
   if (cause != NULL && !self->uses_savepoints)
-    return blame (self, &sieve, cause, cancellable, error);
-  if (cause != NULL &&
-      !pst_sieve_run (&sieve, self->n_settled, self->n_rows, g_steal_pointer (&cause), cancellable, error))
+    return blame (self, &sifting, cause, cancellable, error);
+  if (cause != NULL && !pst_sifting_run (&sifting, self->n_settled, self->n_rows, g_steal_pointer (&cause),
+                                         cancellable, error))
     return FALSE;
   self->n_settled = self->n_rows;
   return !self->uses_savepoints || pst_savepoint_release (self->database, cancellable, error);
@@ -201,23 +201,21 @@ pst_chunk_take_pieces (PstChunk *self)
 }
 
 PstChunk *
-pst_chunk_new (const PstDestination *destination, PstDatabase *database, GCancellable *cancellable,
-               GError **error)
+pst_chunk_new (const PstLoadSite *site, PstDatabase *database, GCancellable *cancellable, GError **error)
 {
-  const PstTableLoad *load = destination->load;
-  PstLoader *loader =
-      pst_database_open_loader (database, destination->sql_name, destination->columns, cancellable, error);
+  const PstTableLoad *load = site->load;
+  PstLoader *loader = pst_database_open_loader (database, site->sql_name, site->columns, cancellable, error);
   PstChunk *self;
 
   if (loader == NULL)
     return NULL;
   self = g_new (PstChunk, 1);
   *self = (PstChunk){
-    .destination = destination,
+    .site = site,
     .load = load,
     .database = database,
     .loader = loader,
-    .slice = pst_batch_new (destination->columns->n_fields),
+    .slice = pst_batch_new (site->columns->n_fields),
     .uses_savepoints = pst_table_load_can_undo (load) &&
                        (pst_rejects_are_kept (load->rejects) || !load->dialect->has_costly_savepoints),
     .pieces = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_piece_free),

@@ -27,12 +27,12 @@ typedef struct
   /* Rolls back, and begins again up to where rows can be loaded, only so that a bad one can be found. */
   gboolean (*start_over) (gpointer data, PstDatabase *database, GCancellable *cancellable, GError **error);
   gpointer data;
-} PstDestination;
+} PstLoadSite;
 
 typedef struct _PstChunk PstChunk;
 
 /* @database is in a transaction, and must be whenever rows are added. */
-PstChunk *pst_chunk_new (const PstDestination *destination, PstDatabase *database, GCancellable *cancellable,
+PstChunk *pst_chunk_new (const PstLoadSite *site, PstDatabase *database, GCancellable *cancellable,
                          GError **error);
 void pst_chunk_free (PstChunk *self);
 

@@ -23,7 +23,7 @@
 
 struct _PstFeed
 {
-  PstDestination destination;
+  PstLoadSite site;
   gboolean commits;
   gboolean may_be_pooled;
   gsize chunk_bytes;
@@ -117,7 +117,7 @@ take_piece (PstFeed *self, gboolean has_chunk)
 static void
 retire_pieces (PstFeed *self, PstChunk *chunk)
 {
-  PstProgress *progress = self->destination.load->progress;
+  PstProgress *progress = self->site.load->progress;
   GPtrArray *pieces = pst_chunk_take_pieces (chunk);
   gsize size_bytes = 0;
 
@@ -206,7 +206,7 @@ begin (Writer *writer, GError **error)
   GCancellable *cancellable = writer->is_first ? self->stop : self->dismiss;
 
   if (writer->database == NULL)
-    writer->database = pst_database_open_another (self->destination.load->database, cancellable, error);
+    writer->database = pst_database_open_another (self->site.load->database, cancellable, error);
   if (writer->database == NULL ||
       !pst_database_transact (writer->database, PST_TRANSACTION_BEGIN, cancellable, error))
     return FALSE;
@@ -257,7 +257,7 @@ serve (Writer *writer, GError **error)
 
   if (!writer->is_in_transaction && !begin (writer, error))
     return FALSE;
-  chunk = pst_chunk_new (&self->destination, writer->database, self->stop, error);
+  chunk = pst_chunk_new (&self->site, writer->database, self->stop, error);
   if (chunk == NULL)
     return FALSE;
   if (write_chunks (writer, chunk, error))
@@ -315,15 +315,14 @@ join_thread (gpointer thread)
 }
 
 PstFeed *
-pst_feed_new (const PstDestination *destination, guint n_writers, gsize max_flying_bytes,
-              GCancellable *cancellable)
+pst_feed_new (const PstLoadSite *site, guint n_writers, gsize max_flying_bytes, GCancellable *cancellable)
 {
-  const PstTableLoad *load = destination->load;
+  const PstTableLoad *load = site->load;
   PstFeed *self = g_new (PstFeed, 1);
 
   /* Writers that wait for more never hold so much that no more is let in. */
   *self = (PstFeed){
-    .destination = *destination,
+    .site = *site,
     .commits = load->route == PST_ROUTE_RENAME,
     .may_be_pooled = load->dialect->syntax == PST_SYNTAX_POSTGRESQL,
     .chunk_bytes = MIN (MAX_CHUNK_BYTES, max_flying_bytes / (n_writers + 1)),

@@ -11,7 +11,7 @@ typedef struct _PstFeed PstFeed;
 /* The load's connection, which is in a transaction, belongs to the first writer
  * until the feed is finished or freed. On PST_ROUTE_RENAME the writers commit, and
  * any of them may lose its connection; otherwise there is one, which does not. */
-PstFeed *pst_feed_new (const PstDestination *destination, guint n_writers, gsize max_flying_bytes,
+PstFeed *pst_feed_new (const PstLoadSite *site, guint n_writers, gsize max_flying_bytes,
                        GCancellable *cancellable);
 /* Stops the writers where they are. */
 void pst_feed_free (PstFeed *self);

@@ -318,7 +318,7 @@ refuse (gpointer data, guint64 row, const GError *cause, GCancellable *cancellab
 /* A row may have been refused only because it came before its parent. Going back and
  * forth over such rows settles a chain in either order at once. */
 static gboolean
-settle_doubts (Merge *self, const PstSieve *sieve, GCancellable *cancellable, GError **error)
+settle_doubts (Merge *self, const PstSifting *sifting, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GArray) last = NULL;
   gboolean is_reversed = FALSE;
@@ -334,7 +334,7 @@ settle_doubts (Merge *self, const PstSieve *sieve, GCancellable *cancellable, GE
         {
           guint64 row = g_array_index (last, Doubt, i - 1).row;
 
-          if (!pst_sieve_run (sieve, row, row + 1, NULL, cancellable, error))
+          if (!pst_sifting_run (sifting, row, row + 1, NULL, cancellable, error))
             return FALSE;
         }
     }
@@ -384,7 +384,7 @@ static gboolean
 merge_rows (Merge *self, GCancellable *cancellable, GError **error)
 {
   const PstTableLoad *load = self->load;
-  PstSieve sieve = { load->database, attempt, refuse, self };
+  PstSifting sifting = { load->database, attempt, refuse, self };
   g_autoptr (GError) failure = NULL;
 
   if (!pst_table_load_can_undo (load))
@@ -406,8 +406,8 @@ merge_rows (Merge *self, GCancellable *cancellable, GError **error)
          pst_stage_index_rows (self->stage, cancellable, error) &&
          (!self->has_index || pst_table_index_create (load, self->matches, cancellable, error)) &&
          pst_savepoint_renew (load->database, cancellable, error) &&
-         pst_sieve_run (&sieve, 0, self->stage->n_rows, g_steal_pointer (&failure), cancellable, error) &&
-         (self->doubts == NULL || settle_doubts (self, &sieve, cancellable, error)) &&
+         pst_sifting_run (&sifting, 0, self->stage->n_rows, g_steal_pointer (&failure), cancellable, error) &&
+         (self->doubts == NULL || settle_doubts (self, &sifting, cancellable, error)) &&
          (!self->has_index || pst_table_index_drop (load, cancellable, error)) &&
          pst_savepoint_release (load->database, cancellable, error);
 }

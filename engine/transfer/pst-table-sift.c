@@ -49,8 +49,8 @@ pst_savepoint_undo (PstDatabase *database, const GError *cause, GCancellable *ca
 }
 
 gboolean
-pst_sieve_run (const PstSieve *sieve, guint64 first, guint64 end, GError *failure, GCancellable *cancellable,
-               GError **error)
+pst_sifting_run (const PstSifting *sifting, guint64 first, guint64 end, GError *failure,
+                 GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) cause = failure;
   gboolean has_failed = failure != NULL;
@@ -66,7 +66,7 @@ pst_sieve_run (const PstSieve *sieve, guint64 first, guint64 end, GError *failur
         {
           guint hint = tried_end - first == 1 ? 0 : pst_error_get_place (cause)->row;
 
-          if (!pst_savepoint_undo (sieve->database, cause, cancellable, error))
+          if (!pst_savepoint_undo (sifting->database, cause, cancellable, error))
             return FALSE;
           has_suspect = hint != PST_NOWHERE && hint < tried_end - first;
           limit = has_suspect ? first + hint : tried_end;
@@ -74,7 +74,7 @@ pst_sieve_run (const PstSieve *sieve, guint64 first, guint64 end, GError *failur
         }
       if (has_suspect && limit == first)
         {
-          if (!sieve->refuse (sieve->data, first, cause, cancellable, error))
+          if (!sifting->refuse (sifting->data, first, cause, cancellable, error))
             return FALSE;
           stride = first - clean_start + 1;
           clean_start = ++first;
@@ -86,9 +86,9 @@ pst_sieve_run (const PstSieve *sieve, guint64 first, guint64 end, GError *failur
                   : limit > first ? first + (limit - first + 1) / 2
                                   : first + MIN (stride, end - first);
       failure = NULL;
-      if (sieve->attempt (sieve->data, first, tried_end, cancellable, &failure))
+      if (sifting->attempt (sifting->data, first, tried_end, cancellable, &failure))
         {
-          if (!pst_savepoint_renew (sieve->database, cancellable, error))
+          if (!pst_savepoint_renew (sifting->database, cancellable, error))
             return FALSE;
           stride = 2 * (tried_end - first);
           first = tried_end;

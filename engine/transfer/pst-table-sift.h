@@ -15,7 +15,7 @@ typedef struct
   gboolean (*refuse) (gpointer data, guint64 row, const GError *cause, GCancellable *cancellable,
                       GError **error);
   gpointer data;
-} PstSieve;
+} PstSifting;
 
 gboolean pst_savepoint_set (PstDatabase *database, GCancellable *cancellable, GError **error);
 gboolean pst_savepoint_release (PstDatabase *database, GCancellable *cancellable, GError **error);
@@ -27,7 +27,7 @@ gboolean pst_savepoint_undo (PstDatabase *database, const GError *cause, GCancel
 /* Goes through the rows from @first up to @end, in order. A savepoint is set
  * before and after. @failure, which it takes, is the refusal that those rows have
  * just met together; or NULL to start by trying them. */
-gboolean pst_sieve_run (const PstSieve *sieve, guint64 first, guint64 end, GError *failure,
-                        GCancellable *cancellable, GError **error);
+gboolean pst_sifting_run (const PstSifting *sifting, guint64 first, guint64 end, GError *failure,
+                          GCancellable *cancellable, GError **error);
 
 G_END_DECLS

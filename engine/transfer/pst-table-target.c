@@ -329,7 +329,7 @@ pst_table_target_begin (PstTableTarget *target, const PstBudget *budget, guint64
 {
   PstTableLoad *load = &target->load;
   g_autoptr (GError) failure = NULL;
-  PstDestination destination;
+  PstLoadSite site;
 
   load->rejects = rejects;
   load->progress = progress;
@@ -339,10 +339,9 @@ pst_table_target_begin (PstTableTarget *target, const PstBudget *budget, guint64
   if (!enter (target, load->database, cancellable, &failure))
     return fail (target, &failure, error);
 
-  destination =
-      (PstDestination){ load, load->stage != NULL ? load->stage : load->table->sql_name,
+  site = (PstLoadSite){ load, load->stage != NULL ? load->stage : load->table->sql_name,
                         target->stage != NULL ? target->stage->columns : load->columns, start_over, target };
-  target->feed = pst_feed_new (&destination, target->n_writers, budget->upload_bytes, cancellable);
+  target->feed = pst_feed_new (&site, target->n_writers, budget->upload_bytes, cancellable);
   return TRUE;
 }
 
