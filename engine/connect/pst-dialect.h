@@ -32,7 +32,7 @@ typedef struct
   gboolean has_infinity;    /* in dates and timestamps */
   gboolean has_zoned_types; /* otherwise instants are kept in UTC, in the types of wall clocks */
   gboolean has_nul_in_text;
-  guint number_digits; /* a decimal with more is kept as text; 0 for no such limit */
+  guint number_digits;   /* a decimal with more is kept as text; 0 for no such limit */
   gboolean has_one_zero; /* floats lose the sign of -0.0 */
 } PstDialect;
 
