@@ -34,7 +34,5 @@ def build_stranger(driver, folder):
     real = LIBRARIES[driver]
     source = Path(__file__).with_name("odbc-stranger.c")
     linking = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{FOLDER}"]
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", f'-DREAL="{real}"', "-o", library, source, *linking], check=True
-    )
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source, *linking], check=True)
     return library
