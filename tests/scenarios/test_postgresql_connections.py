@@ -130,6 +130,7 @@ def test_a_connection_cut_in_the_middle_of_a_row(pg):
             listener.accept()[0] as client,
             socket.create_connection(("127.0.0.1", pg.server.port)) as server,
         ):
+            listener.close()  # or each new attempt would wait for its timeout
             while n_left > 0:
                 if select.select([client, server], [], [])[0][0] is client:
                     server.sendall(client.recv(65536))
@@ -141,7 +142,8 @@ def test_a_connection_cut_in_the_middle_of_a_row(pg):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=relay, args=[listener], daemon=True).start()
         address = pg.address.replace(str(pg.server.port), str(listener.getsockname()[1]))
-        assert "connection to PostgreSQL was lost" in pg.refuse("--table=t", "--jobs=1", address=address)
+        message = pg.refuse("--table=t", "--jobs=1", address=address, env={"PENSTOCK_RETRY_SECONDS": "0"})
+        assert "connection to PostgreSQL was lost" in message
 
 
 def interrupt(process):
