@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from checks.formatting import lay_out
 from checks.tally import Tally, problems_of
 from workspace import N_CORES, build
 
@@ -19,6 +20,13 @@ TEXT_THEN_GLIB_FORMAT = r'(?:\s*"(?:[^"\\]|\\.)*")+\s*G_\w+_(?:FORMAT|MODIFIER)'
 
 def _find(pattern: str, folders: tuple[str, ...] = ALL_FOLDERS) -> list[Path]:
     return sorted(path for folder in folders for path in Path(folder).rglob(pattern) if path.is_file())
+
+
+def _badly_laid_out() -> str:
+    paths = _find("*.[ch]")
+    with ThreadPoolExecutor(N_CORES) as pool:
+        wanted = zip(paths, pool.map(lay_out, paths), strict=True)
+        return "".join(f"{path}: run build-aux/format\n" for path, text in wanted if text != path.read_text())
 
 
 def _clang_tidy() -> str:
@@ -47,7 +55,7 @@ def _translatable_files() -> str:
 
 def run(tally: Tally) -> None:
     scripts = [path for path in _find("*") if path.read_bytes().startswith(b"#!/usr/bin/env bash")]
-    tally.record("clang-format", problems_of("clang-format", "--dry-run", "--Werror", *_find("*.[ch]")))
+    tally.record("clang-format", _badly_laid_out())
     tally.record("ruff format", problems_of("ruff", "format", "--diff", *_find("*.py")))
     tally.record("ruff check", problems_of("ruff", "check", *_find("*.py")))
     tally.record("mypy", problems_of("mypy"))

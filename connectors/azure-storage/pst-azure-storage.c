@@ -112,8 +112,8 @@ blob_list (PstStore *store, const char *folder, gboolean is_recursive, char **cu
   if (!pst_blob_parse_listing (request->http.reply, container, objects, &next_marker, &failure))
     return pst_blob_fail (service, folder, failure->code, failure->message, error);
   if (next_marker != NULL && g_strcmp0 (next_marker, *cursor) == 0)
-    return pst_blob_fail (service, folder, PST_ERROR_MALFORMED,
-                          _("The listing repeats the same page"), error);
+    return pst_blob_fail (service, folder, PST_ERROR_MALFORMED, _("The listing repeats the same page"),
+                          error);
   g_free (*cursor);
   *cursor = g_steal_pointer (&next_marker);
   return TRUE;
@@ -168,7 +168,7 @@ blob_read (PstStore *store, const PstObject *object, guint64 offset, guint8 *int
       g_clear_error (error);
       return pst_blob_fail (service, object->name, PST_ERROR_CHANGED,
                             _("The blob was changed or deleted while it was being read; run the copy again"),
-                               error);
+                            error);
     }
   if (is_read && !is_range_as_asked (request, object, offset, length))
     return pst_blob_fail (service, object->name, PST_ERROR_TRANSIENT,

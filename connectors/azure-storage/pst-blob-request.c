@@ -170,9 +170,11 @@ explain_denial (PstBlobRequest *self)
   g_autofree char *expiry = get_sas_field (account, "se");
 
   if (account->key != NULL)
-    return g_strdup (_("The account key was refused; check the key, this machine's clock and the account's network rules"));
+    return g_strdup (_ (
+        "The account key was refused; check the key, this machine's clock and the account's network rules"));
   if (!pst_blob_query_is_sas (account->query))
-    return g_strdup (_("Anonymous access was refused; add a SAS to the address, or set AZURE_STORAGE_CONNECTION_STRING for this account and host"));
+    return g_strdup (_ (
+        "Anonymous access was refused; add a SAS to the address, or set AZURE_STORAGE_CONNECTION_STRING for this account and host"));
   if (get_time_until (expiry) < 0)
     return g_strdup_printf (_("The SAS expired at %s"), expiry);
   if (get_time_until (start) > 0)
@@ -223,7 +225,7 @@ fail_with_reply (PstBlobRequest *self, GError **error)
     }
   else if (pst_blob_request_failed_with (self, "ContainerNotFound"))
     g_string_printf (cause, _("The container \"%.*s\" does not exist"), (int) strcspn (self->name, "/"),
-                               self->name);
+                     self->name);
   else if (SOUP_STATUS_IS_REDIRECTION (status))
     g_string_append (cause, _("The server redirects elsewhere, which Blob storage never does"));
   else

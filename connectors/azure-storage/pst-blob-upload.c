@@ -67,7 +67,7 @@ encode_id_locked (Upload *self, const PstBlockId *id, guint id_bytes, GError **e
           pst_blob_fail (
               self->service, self->name, PST_ERROR_LIMIT,
               _("Another program left unfinished blocks with ids too short for a blob this large; write a small blob there first, or choose another name"),
-                 error);
+              error);
           return NULL;
         }
       number += ordinal;
@@ -113,7 +113,7 @@ fail_overtaken (Upload *self, GError **error)
 {
   return pst_blob_fail (self->service, self->name, PST_ERROR_CHANGED,
                         _("Another writer changed this blob during the copy, so nothing was written"),
-                           error);
+                        error);
 }
 
 /* By trial, since listing the leftovers would need the permission to read. */
@@ -352,7 +352,7 @@ upload_commit (PstUpload *upload, const PstBlock *blocks, gsize n_blocks, GCance
   return pst_blob_fail (
       self->service, self->name, PST_ERROR_EXISTS,
       _("The blob already exists, or another writer created it during the copy; --mode replace overwrites it"),
-         error);
+      error);
 }
 
 /* Staged blocks cannot be withdrawn. The service drops them at the next commit, or after a week. */

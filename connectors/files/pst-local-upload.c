@@ -114,9 +114,9 @@ local_upload_commit (PstUpload *upload, const PstBlock *blocks, gsize n_blocks, 
 
   if (self->replaces ? rename (self->temporary, self->path) != 0
                      : !rename_without_replacing (self->temporary, self->path))
-    return errno == EEXIST
-        ? pst_fail (error, PST_ERROR_EXISTS, _("Someone else created %s during the copy"), self->shown)
-                    : fail_to_write (self, error);
+    return errno == EEXIST ? pst_fail (error, PST_ERROR_EXISTS, _("Someone else created %s during the copy"),
+                                       self->shown)
+                           : fail_to_write (self, error);
 
   g_clear_pointer (&self->temporary, g_free);
   sync_parent (self->path);

@@ -253,7 +253,7 @@ pst_my_catalog_describe (PstMyConnection *connection, const char *typed, GCancel
     {
       g_set_error (error, PST_ERROR, PST_ERROR_USAGE,
                    _("The address names no database; end it with /DATABASE, or write DATABASE.%s"),
-                      relation->label);
+                   relation->label);
       return NULL;
     }
   relation->table = new_table (database, name);
@@ -345,13 +345,11 @@ pst_my_catalog_list_tables (PstMyConnection *connection, GCancellable *cancellab
       gboolean is_plain = strchr (dotted, '.') == strrchr (dotted, '.') && strpbrk (dotted, "`\"") == NULL;
       gboolean is_view = strstr (get_text (rows, row, 2), "VIEW") != NULL;
 
-      g_ptr_array_add (
-          entries,
-          pst_table_entry_new (has_database ? name
-                               : is_plain   ? dotted
-                                            : quoted,
-                               is_view ? _("view")
-                                       : _("table"),
+      g_ptr_array_add (entries,
+                       pst_table_entry_new (has_database ? name
+                                            : is_plain   ? dotted
+                                                         : quoted,
+                                            is_view ? _("view") : _("table"),
                                             is_view ? PST_UNKNOWN_SIZE
                                                     : g_ascii_strtoull (get_text (rows, row, 3), NULL, 10)));
     }

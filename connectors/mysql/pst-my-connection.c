@@ -136,15 +136,15 @@ fail_to_connect (const PstMyConnection *connection, gboolean was_reached, GError
     return pst_fail (
         error, kind,
         _("Cannot connect to %s: %s. A remote server has to prove who it is; name its authority with ?ssl-ca=FILE, or choose another ?ssl-mode="),
-           place, cause);
+        place, cause);
   if (code == ER_ACCESS_DENIED_ERROR)
     kind = address->may_ask_password && !was_reached ? PST_ERROR_PASSWORD_NEEDED : PST_ERROR_DENIED;
   else if (code == ER_DBACCESS_DENIED_ERROR || code == ER_ACCESS_DENIED_NO_PASSWORD_ERROR)
     kind = PST_ERROR_DENIED;
   else if (code == ER_BAD_DB_ERROR)
     kind = PST_ERROR_NOT_FOUND;
-  return pst_fail (error, kind,
-                   _("Cannot connect to %s: %s"), place, code != 0 ? cause : g_strerror (EMFILE));
+  return pst_fail (error, kind, _("Cannot connect to %s: %s"), place,
+                   code != 0 ? cause : g_strerror (EMFILE));
 }
 
 /* A peer that vanishes is noticed after two minutes instead of two hours. */

@@ -253,7 +253,7 @@ settle_odd_moments (Decoder *decoder, const PstView *packed, gboolean is_date)
         {
           pst_batch_add_flaw (decoder->batch, PST_FLAW_ZERO_DATE, row, decoder->place, text.data, text.length,
                               _("\"%.*s\" is not a date of the calendar; --allow zero-dates makes it NULL"),
-                                 (int) text.length, text.data);
+                              (int) text.length, text.data);
           make_null (decoder, row);
         }
     }

@@ -121,7 +121,7 @@ pst_my_fail (GError **error, guint code, const char *sql_state, const char *mess
     if (g_ascii_iscntrl (*c))
       *c = ' ';
   if (pst_my_code_ends_connection (code))
-    return pst_fail (error, PST_ERROR_TRANSIENT,
-                     _("The connection to the server was lost: %s (error %u)"), shown, code);
+    return pst_fail (error, PST_ERROR_TRANSIENT, _("The connection to the server was lost: %s (error %u)"),
+                     shown, code);
   return pst_fail (error, classify (code, sql_state), _("%s (error %u)"), shown, code);
 }

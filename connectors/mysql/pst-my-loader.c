@@ -128,9 +128,8 @@ send_rows (PstMyLoader *self, GCancellable *cancellable, GError **error)
       return FALSE;
     }
   if (result->n_changed != self->n_rows)
-    return pst_fail (error, PST_ERROR_VALUE,
-                     _("The server stored %zu of %u rows, and did not say why"), (gsize) result->n_changed,
-                        self->n_rows);
+    return pst_fail (error, PST_ERROR_VALUE, _("The server stored %zu of %u rows, and did not say why"),
+                     (gsize) result->n_changed, self->n_rows);
   self->n_rows_sent += self->n_rows;
   restart (self);
   return TRUE;
@@ -214,7 +213,7 @@ add_row (PstMyLoader *self, const PstColumn *texts, gsize row, GCancellable *can
     return pst_fail_at (
         error, PST_ERROR_VALUE, self->n_rows_sent, PST_NOWHERE,
         _("the row takes %zu bytes as an INSERT; raise the server's max_allowed_packet of %zu, or turn on its local_infile"),
-           self->n_bytes, self->connection->max_packet_bytes);
+        self->n_bytes, self->connection->max_packet_bytes);
   self->n_rows++;
   return TRUE;
 }

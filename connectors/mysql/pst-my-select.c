@@ -52,8 +52,8 @@ pick_columns (PstMySelect *select, const PstSchema *all, const char *const *name
       if (names != NULL && !pst_sql_find_column (all, names[i], &found, error))
         return FALSE;
       if (g_array_index (select->places, gint, found) >= 0)
-        return pst_fail (error, PST_ERROR_USAGE,
-                         _("The column \"%s\" is asked for twice"), all->fields[found].name);
+        return pst_fail (error, PST_ERROR_USAGE, _("The column \"%s\" is asked for twice"),
+                         all->fields[found].name);
       g_array_index (select->places, gint, found) = (gint) i;
       pst_schema_add_copy (select->schema, &all->fields[found]);
     }
@@ -92,7 +92,7 @@ pick_query_columns (PstMySelect *select, const MYSQL_FIELD *columns, guint n_col
         return pst_fail (
             error, PST_ERROR_UNSUPPORTED,
             _("The column \"%s\" is a computed BIT, which the server sends in more than one way; add 0 to it"),
-               field->name);
+            field->name);
     }
   return pick_columns (select, all, names, error);
 }

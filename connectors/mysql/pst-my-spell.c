@@ -165,9 +165,8 @@ refuse (const PstMyType *type, PstView text, gsize row, const char *reason, GErr
 {
   g_autofree char *shown = pst_quote_value (text.data, text.length);
 
-  return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
-                      _("%s cannot be stored exactly as %s%s"), shown,
-                         type->members != NULL ? type->family->name : type->bare, reason);
+  return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE, _("%s cannot be stored exactly as %s%s"),
+                      shown, type->members != NULL ? type->family->name : type->bare, reason);
 }
 
 /* The server reads every number as a double first, so a float is sent as the double that equals it. */

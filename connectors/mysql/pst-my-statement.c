@@ -103,7 +103,7 @@ pst_my_query_bytes (PstMyConnection *connection, PstView sql, GCancellable *canc
     {
       g_set_error (error, PST_ERROR, PST_ERROR_LIMIT,
                    _("A statement of %zu bytes is too long for the server's max_allowed_packet of %zu"),
-                      sql.length, connection->max_packet_bytes);
+                   sql.length, connection->max_packet_bytes);
       return NULL;
     }
   if (!pst_my_connection_enter (connection, &watch, cancellable, error))

@@ -211,7 +211,7 @@ pst_odbc_address_parse (const char *address, const PstConnectOptions *options, G
       g_set_error (
           error, PST_ERROR, PST_ERROR_USAGE,
           _("Write an ODBC address as odbc:DSN=NAME or odbc:Driver=NAME, then ;KEYWORD=VALUE for each "
-                     "setting. A value that holds a semicolon goes in braces"));
+            "setting. A value that holds a semicolon goes in braces"));
       return NULL;
     }
 

@@ -249,8 +249,8 @@ add_listed (Design *self, const PstField *field, gboolean is_key, GError **error
   return pst_fail (
       error, PST_ERROR_UNSUPPORTED,
       _("The ODBC driver lists no type for column \"%s\", which is %s; create the table first, and "
-                     "use --mode append"),
-         field->name, name);
+        "use --mode append"),
+      field->name, name);
 }
 
 static PstSchema *

@@ -330,8 +330,8 @@ check_states (Loader *self, PstOdbcStatement *statement, const SQLUSMALLINT *sta
     if (!pst_odbc_statement_check (statement, status, NULL, error))
       return FALSE;
   return self->n_processed == n_rows ||
-         pst_fail (error, PST_ERROR_FAILED,
-                   _("The ODBC driver took %zu rows of %u"), (gsize) self->n_processed, n_rows);
+         pst_fail (error, PST_ERROR_FAILED, _("The ODBC driver took %zu rows of %u"),
+                   (gsize) self->n_processed, n_rows);
 }
 
 static gboolean

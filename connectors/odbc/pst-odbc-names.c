@@ -342,9 +342,9 @@ pst_odbc_catalog_list_tables (PstOdbcConnection *connection, GCancellable *cance
           g_string_append_c (typed, '.');
         }
       append_typed (connection, typed, pst_result_get (tables, row, NAME));
-      g_ptr_array_add (entries, pst_table_entry_new (typed->str, pst_odbc_matches ("VIEW", kind)
-                                                     ? _("view")
-                                                     : _("table"), PST_UNKNOWN_SIZE));
+      g_ptr_array_add (entries, pst_table_entry_new (
+                                    typed->str, pst_odbc_matches ("VIEW", kind) ? _("view") : _("table"),
+                                    PST_UNKNOWN_SIZE));
     }
   g_ptr_array_sort (entries, compare_entries);
   return entries;

@@ -131,8 +131,8 @@ add_flaw (PstBatch *batch, guint row, guint index, PstView text, PstType type)
     pst_batch_add_flaw (batch, PST_FLAW_ZERO_DATE, row, index, text.data, text.length,
                         _("%s is not a date of the calendar; --allow zero-dates makes it NULL"), shown);
   else
-    pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, text.data, text.length,
-                        _("%s does not fit %s"), shown, name);
+    pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, text.data, text.length, _("%s does not fit %s"),
+                        shown, name);
 
   if (column->validity == NULL)
     column->validity = pst_batch_alloc_validity (batch, batch->n_rows);

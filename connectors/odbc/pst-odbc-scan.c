@@ -230,8 +230,8 @@ choose_key (PstOdbcScan *self, gboolean has_range, GCancellable *cancellable, GE
     {
       g_message (
           _("The ODBC driver will hold all the rows in memory, since they have no key and cannot go to "
-                   "a temporary table: %s"),
-             failure->message);
+            "a temporary table: %s"),
+          failure->message);
       self->paging = PST_ODBC_PAGES_NEVER;
       return TRUE;
     }

@@ -321,8 +321,8 @@ choose_table (PstOdbcSource *self, const PstSelection *selection, GCancellable *
       return FALSE;
     }
   if (found->columns->len == 0)
-    return pst_fail (error, PST_ERROR_DENIED,
-                     _("Table %s has no column that may be read"), found->table->name);
+    return pst_fail (error, PST_ERROR_DENIED, _("Table %s has no column that may be read"),
+                     found->table->name);
 
   self->name = g_strdup (found->table->name);
   self->layout.info.n_rows = found->n_rows;

@@ -68,7 +68,7 @@ parse_uri (const char *uri, GError **error)
   g_set_error (
       error, PST_ERROR, PST_ERROR_USAGE,
       _("The PostgreSQL address is malformed (%s); write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?NAME=VALUE, with @ as %%40, / as %%2F and %% as %%25 inside each piece"),
-         cause);
+      cause);
   return NULL;
 }
 

@@ -107,8 +107,8 @@ report_failure (const PstPgConnection *connection, GError **error)
     g_string_append (
         text, _("; use a role with BYPASSRLS, or --query to copy only the rows that this role may see"));
   message = tidy_message (text->str);
-  g_set_error (error, PST_ERROR, classify_state (state, connection->is_source),
-               _("PostgreSQL says: %s"), message);
+  g_set_error (error, PST_ERROR, classify_state (state, connection->is_source), _("PostgreSQL says: %s"),
+               message);
 }
 
 static void
@@ -138,14 +138,14 @@ report_refusal (const PstPgAddress *address, const PGconn *pq, GError **error)
   if (PQconnectionNeedsPassword (pq))
     g_set_error (error, PST_ERROR, PST_ERROR_PASSWORD_NEEDED,
                  _("PostgreSQL at %s wants a password for %s; put it in ~/.pgpass or PGPASSWORD"),
-                    PQhost (pq), PQuser (pq));
+                 PQhost (pq), PQuser (pq));
   else if (PQconnectionUsedPassword (pq))
     g_set_error (error, PST_ERROR, PST_ERROR_DENIED, _("Cannot sign in to PostgreSQL: %s"), cause);
   else if (address->insists_on_tls && (strstr (cause, "SSL") != NULL || strstr (cause, "certifi") != NULL))
     g_set_error (
         error, PST_ERROR, PST_ERROR_FAILED,
         _("Cannot connect to PostgreSQL: %s. A remote server has to prove its identity: add sslrootcert=FILE to the address to trust its authority, sslmode=require to encrypt without that proof, or sslmode=disable"),
-           cause);
+        cause);
   else
     g_set_error (error, PST_ERROR, PST_ERROR_FAILED, _("Cannot connect to PostgreSQL: %s"), cause);
 }

@@ -135,7 +135,7 @@ pst_pg_declare_columns (PstPgConnection *connection, const PstSchema *wanted, co
       g_set_error (
           error, PST_ERROR, PST_ERROR_LIMIT,
           _("A PostgreSQL table has at most %d columns, and the source has %u; choose some with --columns"),
-             MAX_COLUMNS, wanted->n_fields);
+          MAX_COLUMNS, wanted->n_fields);
       return NULL;
     }
   for (guint i = 0; i < wanted->n_fields; i++)

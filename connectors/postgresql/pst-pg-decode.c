@@ -264,7 +264,7 @@ add_flaw (Decoder *decoder, Fault fault, guint row_in_tile, PstView value)
     pst_batch_add_flaw (
         batch, PST_FLAW_OTHER, row, decoder->column, value.data, value.length,
         _("%s is not UTF-8; with --query, select textsend(COLUMN) for its bytes, or convert_from(convert(textsend(COLUMN), 'LATIN1', 'UTF8'), 'UTF8') with its real encoding"),
-           shown);
+        shown);
 }
 
 /* Decodes the field under each cursor, and moves the cursors on. */

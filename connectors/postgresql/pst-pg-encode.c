@@ -96,9 +96,8 @@ refuse (const PstPgEncoder *self, guint index, const PstColumn *column, PstType 
   const PstView *text = pst_print_column (type, &one, 1, self->scratch).values;
   g_autofree char *shown = pst_quote_value (text->data, text->length);
 
-  return pst_fail_at (error, PST_ERROR_VALUE, row, index,
-                      _("%s cannot be stored exactly as %s"), shown,
-                         self->schema->fields[index].source_type);
+  return pst_fail_at (error, PST_ERROR_VALUE, row, index, _("%s cannot be stored exactly as %s"), shown,
+                      self->schema->fields[index].source_type);
 }
 
 static inline gboolean

@@ -263,9 +263,8 @@ check_types (const PstPgLoader *self, const PstSchema *actual, GError **error)
               : base->oid == PST_PG_OID_INTERVAL && id == PST_TYPE_INTERVAL && base->modifier < 0;
 
       if (!is_same && !is_fitted)
-        return pst_fail (error, PST_ERROR_CHANGED,
-                         _("Column \"%s\" was changed to %s during the copy"), field->name,
-                            actual->fields[i].source_type);
+        return pst_fail (error, PST_ERROR_CHANGED, _("Column \"%s\" was changed to %s during the copy"),
+                         field->name, actual->fields[i].source_type);
     }
   return TRUE;
 }

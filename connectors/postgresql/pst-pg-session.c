@@ -31,11 +31,11 @@ pst_pg_session_check_writable (PstPgConnection *connection, GCancellable *cancel
     return pst_fail (
         error, PST_ERROR_DENIED,
         _("PostgreSQL at %s is a read-only replica; copy to its primary, which target_session_attrs=read-write picks from a list of hosts"),
-           PQhost (connection->pq));
+        PQhost (connection->pq));
   return !pst_pg_result_get_boolean (state, 0, 1) ||
          pst_fail (error, PST_ERROR_DENIED,
                    _("Database %s is read-only for %s, because default_transaction_read_only is on"),
-                      PQdb (connection->pq), PQuser (connection->pq));
+                   PQdb (connection->pq), PQuser (connection->pq));
 }
 
 /* A statement that has waited for a lock has to see what the lock's holder wrote. */

@@ -87,7 +87,7 @@ begin_leader (PstPgSnapshot *snapshot, PstPgConnection *leader, const char *lock
     }
   return pst_fail (error, PST_ERROR_CHANGED,
                    _("The tables to read were truncated or rewritten at each of %d attempts to lock them"),
-                      MAX_ATTEMPTS);
+                   MAX_ATTEMPTS);
 }
 
 PstPgSnapshot *
@@ -227,7 +227,7 @@ pst_pg_snapshot_grow (PstPgSnapshot *snapshot, guint n_wanted, GCancellable *can
         g_async_queue_push (snapshot->idle, connection);
       else if (!g_cancellable_is_cancelled (cancellable))
         g_message (_("Reading with %u of %u connections. %s"), snapshot->n_connections, n_wanted,
-                      refusal->message);
+                   refusal->message);
     }
   return CLAMP (snapshot->n_connections, 1, MAX (n_wanted, 1));
 }

@@ -110,9 +110,10 @@ pst_pg_source_init (PstPgSource *self)
     .schema = pst_schema_new (),
     .max_readers = 1,
     .usual_max_readers = USUAL_MAX_READERS,
-    .consistency =
-        _("every reader sees the same snapshot"), .n_rows = PST_UNKNOWN_SIZE, .size_bytes = PST_UNKNOWN_SIZE,
-    };
+    .consistency = _("every reader sees the same snapshot"),
+    .n_rows = PST_UNKNOWN_SIZE,
+    .size_bytes = PST_UNKNOWN_SIZE,
+  };
   self->references = g_ptr_array_new_with_free_func (g_free);
   self->info.schema->engine = "postgresql";
   self->columns = g_array_new (FALSE, FALSE, sizeof (PstPgColumn));

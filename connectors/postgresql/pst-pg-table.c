@@ -99,7 +99,7 @@ describe_missing (PstPgConnection *connection, const char *schema, const char *n
     g_set_error (
         error, PST_ERROR, PST_ERROR_NOT_FOUND,
         _("There is no schema %s; create it, or name another with --into. A table's name that holds a dot goes in double quotes"),
-           schema);
+        schema);
   return NULL;
 }
 
@@ -119,8 +119,8 @@ add_columns (PstPgConnection *connection, const char *const *oid, PstTable *tabl
   if (found == NULL)
     return FALSE;
   if (PQntuples (found) != (int) schema->n_fields)
-    return pst_fail (error, PST_ERROR_CHANGED,
-                     _("Table %s was replaced while it was looked at"), table->name);
+    return pst_fail (error, PST_ERROR_CHANGED, _("Table %s was replaced while it was looked at"),
+                     table->name);
 
   for (int row = 0; row < PQntuples (found); row++)
     {
@@ -180,8 +180,8 @@ describe_existing (PstPgConnection *connection, const PstPgRelation *relation, G
     return NULL;
   if (PQntuples (name) == 0)
     {
-      g_set_error (error, PST_ERROR, PST_ERROR_CHANGED,
-                   _("Table %s was replaced while it was looked at"), relation->label);
+      g_set_error (error, PST_ERROR, PST_ERROR_CHANGED, _("Table %s was replaced while it was looked at"),
+                   relation->label);
       return NULL;
     }
   table = table_new (PQgetvalue (name, 0, 0), PQgetvalue (name, 0, 1));

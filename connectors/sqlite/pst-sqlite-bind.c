@@ -364,7 +364,7 @@ refuse (const Job *job, guint row, GError **error)
     g_set_error (
         error, PST_ERROR, PST_ERROR_VALUE,
         _("%s cannot be stored exactly in a column of type \"%s\"; a TEXT column would keep it, which a new table gets with --type COLUMN=text"),
-           shown, job->binder->field->source_type);
+        shown, job->binder->field->source_type);
   pst_error_set_cell (error, row, PST_NOWHERE);
 }
 

@@ -38,9 +38,10 @@ pst_sqlite_catalog_list_tables (PstSqliteConnection *connection, GError **error)
     return NULL;
   tables = g_ptr_array_new_with_free_func ((GDestroyNotify) pst_table_entry_free);
   for (guint i = 0; i < cells->len; i += 2)
-    g_ptr_array_add (tables, pst_table_entry_new (cells->pdata[i], g_str_equal (cells->pdata[i + 1], "view")
-                                                  ? _("view")
-                                                  : _("table"), PST_UNKNOWN_SIZE));
+    g_ptr_array_add (
+        tables, pst_table_entry_new (cells->pdata[i],
+                                     g_str_equal (cells->pdata[i + 1], "view") ? _("view") : _("table"),
+                                     PST_UNKNOWN_SIZE));
   return tables;
 }
 

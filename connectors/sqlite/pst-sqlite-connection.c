@@ -121,7 +121,7 @@ pst_sqlite_connection_fail (PstSqliteConnection *connection, GError **error)
   if (connection->is_locked_out)
     return pst_fail (error, PST_ERROR_FAILED,
                      _("The database is locked: another connection has been using it for %d seconds"),
-                        LOCK_TIMEOUT_MS / 1000);
+                     LOCK_TIMEOUT_MS / 1000);
   return pst_fail (error, classify (code, message), _("SQLite says: %s"), message);
 }
 
@@ -217,7 +217,7 @@ pst_sqlite_connection_execute (PstSqliteConnection *connection, const char *sql,
     {
       g_set_error (error, PST_ERROR, PST_ERROR_FAILED,
                    _("The statement's parameters number %d, and the values given %u"),
-                      sqlite3_bind_parameter_count (statement), n_parameters);
+                   sqlite3_bind_parameter_count (statement), n_parameters);
       return NULL;
     }
   for (guint i = 0; i < n_parameters; i++)

@@ -118,7 +118,7 @@ check_names (const PstSchema *wanted, GError **error)
         return pst_fail (
             error, PST_ERROR_FAILED,
             _("Columns \"%s\" and \"%s\" have the same name in SQLite, which ignores case; change one with --rename"),
-               earlier, name);
+            earlier, name);
       g_hash_table_insert (seen, g_steal_pointer (&folded), name);
     }
   return TRUE;

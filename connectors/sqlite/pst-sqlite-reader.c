@@ -45,7 +45,7 @@ report_stray_bytes (const PstSqliteCells *cells, guint index, PstBatch *batch)
       shown = pst_quote_value (cells->bytes + value.offset, value.length);
       pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, index, cells->bytes + value.offset, value.length,
                           _("%s is not UTF-8; CAST the column AS BLOB with --query to copy its bytes"),
-                             shown);
+                          shown);
       cells->kinds[row] = PST_SQLITE_NULL;
       cells->values[row].integer = 0;
     }

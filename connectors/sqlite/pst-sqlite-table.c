@@ -77,8 +77,8 @@ add_columns (PstSqliteConnection *connection, gboolean is_strict, PstTable *tabl
       PstField *field;
 
       if (!g_utf8_validate (pst_result_get (found, row, 0), -1, NULL))
-        return pst_fail (error, PST_ERROR_UNSUPPORTED,
-                         _("The name of the table's column %u is not UTF-8"), row + 1);
+        return pst_fail (error, PST_ERROR_UNSUPPORTED, _("The name of the table's column %u is not UTF-8"),
+                         row + 1);
       field = pst_sqlite_add_column (table->schema, pst_result_get (found, row, 0),
                                      is_strict && g_ascii_strcasecmp (declared, "ANY") == 0 ? "" : declared);
       field->is_nullable = !is_set (found, row, 2) && !is_set (found, row, 4);

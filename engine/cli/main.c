@@ -16,8 +16,8 @@ static const struct
   const char *summary;
 } commands[] = {
   { "copy", pst_command_copy, N_("Copy a table, a query's result or files") },
-    { "show", pst_command_show, N_("List tables, or show columns and first rows") },
-  };
+  { "show", pst_command_show, N_("List tables, or show columns and first rows") },
+};
 
 static char *
 make_usage (void)
@@ -25,7 +25,7 @@ make_usage (void)
   GString *usage = g_string_new (_("Usage: penstock COMMAND [OPTION...]\n\nCommands:\n"));
 
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
-    g_string_append_printf (usage, "  %-8s%s\n", commands[i].name, _(commands[i].summary));
+    g_string_append_printf (usage, "  %-8s%s\n", commands[i].name, _ (commands[i].summary));
   g_string_append (usage, _("\n\"penstock COMMAND --help\" has the options and examples.\n"));
   return g_string_free (usage, FALSE);
 }
@@ -60,7 +60,7 @@ dispatch (char **argv)
     {
       /* The word is not repeated, since it may be an address that holds a secret. */
       g_printerr ("%s%s", *word != '\0' ? _("penstock: The first argument has to be a command.\n\n") : "",
-                                             usage);
+                  usage);
       return PST_EXIT_USAGE;
     }
   return EXIT_SUCCESS;

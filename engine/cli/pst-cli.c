@@ -20,7 +20,7 @@ pst_cli_new_context (const char *parameters, const char *summary, const char *ex
         "  'https://ACCOUNT.blob.core.windows.net/CONTAINER/PATH?SAS'\n"
         "  abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH\n"
         "  az://CONTAINER/PATH                                        with AZURE_STORAGE_* variables\n"),
-         "\n", examples, NULL);
+      "\n", examples, NULL);
 
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (context, description);
@@ -110,8 +110,8 @@ pst_cli_parse (GOptionContext *context, char ***arguments, guint n_operands, GEr
 
   n_found = g_strv_length (*arguments) - 1;
   if (n_found < n_operands)
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("An address is missing; see \"%s --help\""), g_get_prgname ());
+    return pst_fail (error, PST_ERROR_USAGE, _("An address is missing; see \"%s --help\""),
+                     g_get_prgname ());
   return n_found == n_operands ||
          pst_fail (
              error, PST_ERROR_USAGE,

@@ -61,8 +61,8 @@ print_rows (const PstPreview *preview, GPtrArray *cells)
     {
       g_autofree char *names = g_strjoinv (", ", preview->keys->pdata[i]);
 
-      pst_grid_add_row (cells, i == 0 && preview->has_primary_key ? _("Primary key:")
-                                                                  : _("Unique key:"), names, NULL);
+      pst_grid_add_row (cells, i == 0 && preview->has_primary_key ? _("Primary key:") : _("Unique key:"),
+                        names, NULL);
     }
   if (cells->len > 0)
     g_print ("\n");
@@ -186,10 +186,10 @@ pst_command_show (char ***arguments)
   /* clang-format on */
   g_autoptr (GOptionContext) context = pst_cli_new_context (
       _("SOURCE"), _("List a database's tables, or show the columns and first rows of a table or file."),
-                       _("Examples:\n"
-                             "  penstock show postgresql://localhost/shop\n"
-                             "  penstock show postgresql://localhost/shop --table orders\n"
-                             "  penstock show orders.parquet\n"));
+      _("Examples:\n"
+        "  penstock show postgresql://localhost/shop\n"
+        "  penstock show postgresql://localhost/shop --table orders\n"
+        "  penstock show orders.parquet\n"));
 
   pst_source_flags_add (&flags, context);
   pst_cli_add_options (context, entries);

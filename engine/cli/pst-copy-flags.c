@@ -102,10 +102,10 @@ add_options (PstCopyFlags *flags)
                           "A target that ends in / is a folder of files.");
   const char *examples =
       _("Examples:\n"
-                           "  penstock copy orders.csv orders.parquet\n"
-                           "  penstock copy postgresql://localhost/shop az://lake/orders/ --table orders\n"
-                           "  penstock copy mysql://old/shop postgresql://new/shop --table orders --dry-run\n"
-                           "  penstock copy prices.csv sqlite:shop.db --mode upsert --key sku --rejects bad.csv\n");
+        "  penstock copy orders.csv orders.parquet\n"
+        "  penstock copy postgresql://localhost/shop az://lake/orders/ --table orders\n"
+        "  penstock copy mysql://old/shop postgresql://new/shop --table orders --dry-run\n"
+        "  penstock copy prices.csv sqlite:shop.db --mode upsert --key sku --rejects bad.csv\n");
 
   flags->context = pst_cli_new_context (_("SOURCE TARGET"), summary, examples);
   pst_source_flags_add (&flags->source, flags->context);
@@ -131,9 +131,8 @@ parse_count (const char *text, const char *option, guint64 minimum, guint64 maxi
              GError **error)
 {
   return text == NULL || g_ascii_string_to_unsigned (text, 10, minimum, maximum, count, NULL) ||
-         pst_fail (error, PST_ERROR_USAGE,
-                   _("%s takes a number from %zu to %zu, not \"%s\""), option, (gsize) minimum,
-                      (gsize) maximum, text);
+         pst_fail (error, PST_ERROR_USAGE, _("%s takes a number from %zu to %zu, not \"%s\""), option,
+                   (gsize) minimum, (gsize) maximum, text);
 }
 
 /* KB, MB and so on count in thousands; KiB and a bare K in 1,024s, as for dd. */
@@ -149,8 +148,8 @@ parse_size (const char *text, const char *option, guint64 minimum, guint64 *size
   if (text == NULL)
     return TRUE;
   if (!g_regex_match_simple ("^\\d{1,15}(\\.\\d+)? ?([kmgt](i?b)?|b)?$", text, G_REGEX_CASELESS, 0))
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("%s takes a size such as 500MB or 2GiB, not \"%s\""), option, text);
+    return pst_fail (error, PST_ERROR_USAGE, _("%s takes a size such as 500MB or 2GiB, not \"%s\""), option,
+                     text);
 
   size = g_ascii_strtod (text, &unit);
   unit += *unit == ' ';
@@ -186,8 +185,8 @@ parse_names (const char *text, const char *option, char ***names, GError **error
     }
   *names = g_strv_builder_end (builder);
   return (end > 0 && text[end] == '\0') ||
-         pst_fail (error, PST_ERROR_USAGE,
-                   _("%s takes names separated by commas, not \"%s\""), option, text);
+         pst_fail (error, PST_ERROR_USAGE, _("%s takes names separated by commas, not \"%s\""), option,
+                   text);
 }
 
 static gboolean

@@ -118,7 +118,7 @@ pst_copy_print_dry_run (const PstReport *report)
   else
     g_print (_("Size:     not known beforehand\n"));
   g_print (_("Readers:  %u%s%s\n"), report->n_readers, report->consistency != NULL ? ", " : "",
-              report->consistency != NULL ? report->consistency : "");
+           report->consistency != NULL ? report->consistency : "");
   if (report->increment != NULL)
     g_print (_("Rows:     %s\n"), report->increment);
   g_print (_("Target:   %s\n\nThis was a dry run: nothing was copied.\n"), report->route);

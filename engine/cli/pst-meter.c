@@ -131,5 +131,8 @@ pst_meter_summarize (const PstMeter *meter, const char *table, gint64 now_us)
       g_strdup_printf (ngettext ("%zu file of %s", "%zu files of %s in all", n_files), n_files, size);
 
   return g_strdup_printf (_("Copied %s in %s (%.1f MB/s) to %s"), rows, duration,
-                             (double) progress->bytes_read / seconds / 1e6, table != NULL ? table : files);
+                          (double) progress->bytes_read / seconds / 1e6,
+                          table != NULL ? table
+                          : n_files > 0 ? files
+                                        : _("no file"));
 }

@@ -16,6 +16,6 @@ pst_connector_find (const PstConnector *const *connectors, const char *address, 
   /* The rest of the address may hold a secret. */
   g_set_error (error, PST_ERROR, PST_ERROR_USAGE,
                _("No connector reads or writes this %s: address; \"penstock copy --help\" lists the forms"),
-                  scheme != NULL ? scheme : "");
+               scheme != NULL ? scheme : "");
   return NULL;
 }

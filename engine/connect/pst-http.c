@@ -217,8 +217,8 @@ read_reply (PstHttpExchange *exchange, GInputStream *stream, GCancellable *cance
       guint length = reply->len;
 
       if (length >= MAX_REPLY_BYTES)
-        return pst_fail (error, PST_ERROR_LIMIT,
-                         _("The reply is longer than %zu MiB"), MAX_REPLY_BYTES / PST_MIB);
+        return pst_fail (error, PST_ERROR_LIMIT, _("The reply is longer than %zu MiB"),
+                         MAX_REPLY_BYTES / PST_MIB);
       g_byte_array_set_size (reply, length + REPLY_STEP_BYTES);
       if (!g_input_stream_read_all (stream, reply->data + length, REPLY_STEP_BYTES, &n_read, cancellable,
                                     error))
@@ -269,7 +269,7 @@ explain_failure (PstHttpClient *self, GUri *uri, const GError *failure, GError *
     return pst_fail (
         error, PST_ERROR_FAILED,
         _("The TLS certificate of %s is not trusted, has expired or is for another host; SSL_CERT_FILE can name a private authority"),
-           host);
+        host);
 
   if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     cause = _("No answer in time");

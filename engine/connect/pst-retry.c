@@ -52,8 +52,8 @@ pst_retry_wait (PstRetry *retry, GCancellable *cancellable, GError **error)
     retry->first_failure_us = now_us;
   failing_seconds = (now_us - retry->first_failure_us) / G_USEC_PER_SEC;
   if (retry->n_failures >= MIN_ATTEMPTS && failing_seconds >= get_patience_seconds (retry))
-    return pst_fail (error, PST_ERROR_FAILED,
-                     _("%s; gave up after %u attempts"), failure->message, retry->n_failures);
+    return pst_fail (error, PST_ERROR_FAILED, _("%s; gave up after %u attempts"), failure->message,
+                     retry->n_failures);
 
   if (failing_seconds >= NOTICE_SECONDS && !atomic_exchange (&has_told_user, TRUE))
     g_message (_("%s; still trying"), failure->message);

@@ -67,7 +67,8 @@ pst_sequences_advance_postgresql (PstDatabase *database, const PstTable *table, 
       if (index < 0 || !g_str_equal (columns->fields[index].name, found[COLUMN]))
         continue;
       if (*found[IS_ALLOWED] == '0')
-        g_message (_("Sequence %s was not moved past the values of \"%s\": that takes SELECT on the column, and SELECT and UPDATE on the sequence"),
+        g_message (
+            _("Sequence %s was not moved past the values of \"%s\": that takes SELECT on the column, and SELECT and UPDATE on the sequence"),
             found[SEQUENCE], found[COLUMN]);
       else if (!advance (database, table, found, cancellable, error))
         return FALSE;

@@ -30,7 +30,7 @@ pst_source_describe_place (PstSource *source, guint unit, const PstPlace *place,
     g_string_append_printf (text, _(", row %zu"), (gsize) (n_rows + place->row + 1));
   if (place->column != PST_NOWHERE)
     g_string_append_printf (text, _(", column \"%s\""),
-                                     pst_source_get_info (source)->schema->fields[place->column].name);
+                            pst_source_get_info (source)->schema->fields[place->column].name);
   return g_string_free (text, FALSE);
 }
 

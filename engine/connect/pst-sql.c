@@ -58,8 +58,8 @@ pst_sql_report_missing_table (PstDatabase *database, const char *name, GCancella
         g_string_append_printf (similar, "%s%s", n_similar++ > 0 ? ", " : "", table->name);
     }
   if (n_similar > 0)
-    g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND,
-                 _("There is no table or view %s; did you mean %s?"), shown, similar->str);
+    g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND, _("There is no table or view %s; did you mean %s?"),
+                 shown, similar->str);
   else
     g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND,
                  _("There is no table or view %s; \"penstock show SOURCE\" lists them"), shown);
@@ -85,6 +85,6 @@ pst_sql_check_names_ignoring_case (const PstSchema *wanted, GError **error)
       return pst_fail (
           error, PST_ERROR_FAILED,
           _("The database ignores case, and another column is named like \"%s\"; change one with --rename"),
-             wanted->fields[i].name);
+          wanted->fields[i].name);
   return TRUE;
 }

@@ -370,8 +370,8 @@ refuse (const Cast *cast, const PstColumn *column, gsize row, GError **error)
   g_autofree char *shown = pst_quote_value (text->data, text->length);
   g_autofree char *type = pst_type_to_string (cast->how.to);
 
-  return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
-                      _("%s cannot be stored exactly as %s%s"), shown, type, find_remedy (cast, *text));
+  return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE, _("%s cannot be stored exactly as %s%s"),
+                      shown, type, find_remedy (cast, *text));
 }
 
 gboolean

@@ -150,5 +150,5 @@ pst_type_parse (const char *text, PstType *type, GError **error)
   return pst_fail (
       error, PST_ERROR_USAGE,
       _("\"%s\" is not a type; use text, boolean, int32, int64, float64, decimal(P,S) with P up to 38, date, time, timestamp, timestamptz, uuid or binary"),
-         text);
+      text);
 }

@@ -115,18 +115,18 @@ fail_step (const Stream *self, const Step *step, GError **error)
     return pst_fail (
         error, PST_ERROR_LIMIT,
         _("The zstd data needs a window of more than %d MiB; pipe it through `zstd -dc --long=31`"),
-           1 << (MAX_ZSTD_WINDOW_BITS - 20));
+        1 << (MAX_ZSTD_WINDOW_BITS - 20));
   if (self->frame_start > 0 && !self->frame_has_output)
     return pst_fail (
         error, PST_ERROR_MALFORMED,
         _("The %s data is whole for %zu bytes, but what follows is cut short, damaged or something else"),
-           name, (gsize) self->frame_start);
+        name, (gsize) self->frame_start);
   if (step->problem == NULL)
-    return pst_fail (error, PST_ERROR_MALFORMED,
-                     _("The %s data is cut short after %zu bytes"), name, (gsize) self->n_fetched_bytes);
+    return pst_fail (error, PST_ERROR_MALFORMED, _("The %s data is cut short after %zu bytes"), name,
+                     (gsize) self->n_fetched_bytes);
   if (!self->frame_has_output)
-    return pst_fail (error, PST_ERROR_MALFORMED,
-                     _("The file is damaged, or is not %s data (%s)"), name, step->problem);
+    return pst_fail (error, PST_ERROR_MALFORMED, _("The file is damaged, or is not %s data (%s)"), name,
+                     step->problem);
   return pst_fail (error, PST_ERROR_MALFORMED, _("The %s data is damaged (%s)"), name, step->problem);
 }
 

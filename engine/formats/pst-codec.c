@@ -241,7 +241,7 @@ pst_codec_decompress (PstCodec codec, const guint8 *from, gsize length, guint8 *
   return pst_fail (
       error, PST_ERROR_MALFORMED,
       _("A block with compression \"%s\" is damaged: it does not hold the %zu bytes that it claims"),
-         pst_codec_get_name (codec), into_length);
+      pst_codec_get_name (codec), into_length);
 }
 
 GBytes *

@@ -215,8 +215,8 @@ report_changes (const Copy *copy)
   for (guint i = 0; i < mapping->target->n_fields; i++)
     if (mapping->rules[i].had_no_name)
       g_message (_("Column %u, \"%s\", has no name of its own, and is written as \"%s\""),
-                    mapping->rules[i].source + 1, mapping->source->fields[mapping->rules[i].source].name,
-                    mapping->target->fields[i].name);
+                 mapping->rules[i].source + 1, mapping->source->fields[mapping->rules[i].source].name,
+                 mapping->target->fields[i].name);
   if (n_changed > 0)
     g_message (g_dngettext (GETTEXT_PACKAGE, "%zu value was changed, as --allow or --infinity asks",
                             "%zu values were changed, as --allow or --infinity asks", n_changed),
@@ -369,8 +369,8 @@ pst_copy (const PstCopyOptions *options, PstProgress *progress, PstReport *repor
           return FALSE;
         }
       if (n_restarts == MAX_RESTARTS)
-        return pst_fail (error, PST_ERROR_FAILED,
-                         _("%s; gave up after %u attempts"), failure->message, n_restarts + 1);
+        return pst_fail (error, PST_ERROR_FAILED, _("%s; gave up after %u attempts"), failure->message,
+                         n_restarts + 1);
       g_message (_("Starting again. %s"), failure->message);
       copy_clear (&copy);
       if (!pst_retry_pause (n_restarts + 1, cancellable, error))

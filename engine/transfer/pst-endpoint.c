@@ -41,8 +41,8 @@ choose_encoding (const char *name, PstCsvDialect *dialect, GError **error)
     converter = g_charset_converter_new ("UTF-8", name, NULL);
   dialect->encoding = name;
   return converter != NULL ||
-         pst_fail (error, PST_ERROR_USAGE,
-                   _("\"%s\" is not a known encoding; \"iconv --list\" names them"), name);
+         pst_fail (error, PST_ERROR_USAGE, _("\"%s\" is not a known encoding; \"iconv --list\" names them"),
+                   name);
 }
 
 static gboolean
@@ -51,8 +51,8 @@ choose_skipped_lines (const char *text, PstCsvDialect *dialect, GError **error)
   guint64 n_lines = 0;
 
   if (text != NULL && !g_ascii_string_to_unsigned (text, 10, 0, MAX_SKIPPED_LINES, &n_lines, NULL))
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("--skip-lines takes a number from 0 to %u, not \"%s\""), MAX_SKIPPED_LINES, text);
+    return pst_fail (error, PST_ERROR_USAGE, _("--skip-lines takes a number from 0 to %u, not \"%s\""),
+                     MAX_SKIPPED_LINES, text);
   dialect->n_skipped_lines = n_lines;
   dialect->states_skipped_lines = text != NULL;
   return TRUE;
@@ -90,7 +90,7 @@ choose_codec (const PstEndpoint *endpoint, const PstFormat *format, PstFileKind 
   if (!format->is_text && kind.codec != PST_CODEC_NONE)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("%s: Parquet compresses its own pages, and cannot be wrapped in %s"), name,
-                        pst_codec_get_name (kind.codec));
+                     pst_codec_get_name (kind.codec));
 
   *codec = kind.codec != PST_CODEC_NONE ? kind.codec : format->default_codec;
   if (endpoint->compression == NULL)
@@ -100,12 +100,11 @@ choose_codec (const PstEndpoint *endpoint, const PstFormat *format, PstFileKind 
   if (format->is_text && pst_codec_get_extension (*codec) == NULL)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("CSV can be compressed with gzip, zstd or lz4, but not with %s"),
-                        endpoint->compression);
+                     endpoint->compression);
   /* Other programs, and Penstock itself, go by the name. */
   if (format->is_text && (kind.format != NULL || kind.codec != PST_CODEC_NONE) && *codec != kind.codec)
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("%s: with --compression %s the name has to end in .csv%s"), name,
-                        endpoint->compression, pst_codec_get_extension (*codec));
+    return pst_fail (error, PST_ERROR_USAGE, _("%s: with --compression %s the name has to end in .csv%s"),
+                     name, endpoint->compression, pst_codec_get_extension (*codec));
   return TRUE;
 }
 
@@ -116,14 +115,15 @@ pst_endpoint_choose_format (const PstEndpoint *endpoint, PstFileKind kind, const
   const PstFormat *format = endpoint->format != NULL ? pst_format_find (endpoint->format) : kind.format;
 
   if (format == NULL && endpoint->format != NULL)
-    g_set_error (error, PST_ERROR, PST_ERROR_USAGE,
-                 _("\"%s\" is not a format here; use csv or parquet"), endpoint->format);
+    g_set_error (error, PST_ERROR, PST_ERROR_USAGE, _("\"%s\" is not a format here; use csv or parquet"),
+                 endpoint->format);
   else if (format == NULL)
     g_set_error (
         error, PST_ERROR, PST_ERROR_USAGE,
         is_target
-        ? _("%s: the name does not tell the format; end it in .parquet, .csv or /, or give --target-format")
-        : _("%s: the name does not tell the format; give --source-format csv or parquet"), name);
+            ? _("%s: the name does not tell the format; end it in .parquet, .csv or /, or give --target-format")
+            : _("%s: the name does not tell the format; give --source-format csv or parquet"),
+        name);
   if (format == NULL)
     return NULL;
 

@@ -51,7 +51,7 @@ add_matches (PstFileSet *set, const char *folder, const char *glob, GCancellable
           return pst_fail (
               error, PST_ERROR_CHANGED,
               _("%s shows that a copy into this folder is being published or was interrupted; let it end, or repeat it"),
-                 shown);
+              shown);
         }
       if (object->size_bytes > 0 && match_components (pattern, name))
         g_ptr_array_add (set->objects, pst_object_copy (object));
@@ -116,8 +116,9 @@ pst_file_set_open (const PstConnector *connector, const char *address, GCancella
   shown = pst_store_describe (set->store, path);
   g_set_error (error, PST_ERROR, PST_ERROR_NOT_FOUND,
                strpbrk (path, "*?[") != NULL || g_str_has_suffix (path, "/")
-               ? _("No files found at %s")
-               : _("%s: no such file or folder"), shown);
+                   ? _("No files found at %s")
+                   : _("%s: no such file or folder"),
+               shown);
   return NULL;
 }
 

@@ -191,7 +191,7 @@ file_sink_rehearse (PstSink *sink, const PstSinkContext *context, guint64 expect
 
   text = g_string_new (NULL);
   g_string_printf (text, _("%s can be written, as %s with compression %s. "), shown,
-                            self->target->format->name, pst_codec_get_name (self->target->options.codec));
+                   self->target->format->name, pst_codec_get_name (self->target->options.codec));
   append_file_count (sink, context->expected_bytes, expected_rows, text);
   if (expiry != NULL)
     {
@@ -200,7 +200,7 @@ file_sink_rehearse (PstSink *sink, const PstSinkContext *context, guint64 expect
 
       g_string_append_printf (text,
                               _(" The SAS expires at %s, in %zu h %02zu min; the copy has to end by then."),
-                                 moment, (gsize) MAX (minutes, 0) / 60, (gsize) MAX (minutes, 0) % 60);
+                              moment, (gsize) MAX (minutes, 0) / 60, (gsize) MAX (minutes, 0) % 60);
     }
   return g_string_free (text, FALSE);
 }

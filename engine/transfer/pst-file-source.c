@@ -96,8 +96,8 @@ check_columns (PstFileSource *self, const PstSchema *schema, GError **error)
         g_autofree char *here = describe_field (schema, i);
         g_autofree char *there = describe_field (expected, i);
 
-        return pst_fail (error, PST_ERROR_MALFORMED,
-                         _("column %u is %s here, but %s in %s"), i + 1, here, there, first);
+        return pst_fail (error, PST_ERROR_MALFORMED, _("column %u is %s here, but %s in %s"), i + 1, here,
+                         there, first);
       }
   return TRUE;
 }
@@ -262,7 +262,7 @@ add_unit (PstFileSource *self, PstObject *object, PstFileKind kind, const PstEnd
   if (self->format != NULL && format != self->format)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("%s is %s, and files before it are %s; pick one kind with a glob"), shown,
-                        format->name, self->format->name);
+                     format->name, self->format->name);
   self->format = format;
   g_array_append_val (self->units, unit);
   return TRUE;
@@ -286,7 +286,7 @@ add_files (PstFileSource *self, const PstEndpoint *endpoint, GError **error)
           return pst_fail (
               error, PST_ERROR_USAGE,
               _("%s: the name does not tell the format; leave it out with a glob such as '*.csv', or give --source-format"),
-                 shown);
+              shown);
         }
       if (!add_unit (self, object, kind, endpoint, error))
         return FALSE;

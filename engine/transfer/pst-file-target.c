@@ -16,7 +16,7 @@ check_file_is_free (PstFileTarget *self, GCancellable *cancellable, GError **err
   if (self->mode == PST_MODE_APPEND)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("%s is one file, and --mode append adds files to a folder; end the target with /"),
-                        shown);
+                     shown);
 
   /* Someone who may only write cannot look. The commit has the last word anyway. */
   if (!pst_store_stat (self->store, self->name, &object, cancellable, &failure) &&

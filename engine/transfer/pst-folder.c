@@ -260,8 +260,8 @@ fail_contested (const PstFolder *folder, GError **error)
 {
   g_autofree char *shown = pst_store_describe (folder->store, folder->name);
 
-  return pst_fail (error, PST_ERROR_CHANGED,
-                   _("Another copy is writing to %s, so this one added nothing"), shown);
+  return pst_fail (error, PST_ERROR_CHANGED, _("Another copy is writing to %s, so this one added nothing"),
+                   shown);
 }
 
 gboolean
@@ -282,7 +282,7 @@ pst_folder_read_watermark (PstFolder *folder, const char *source_id, GBytes **st
   if (n_found > 1)
     return pst_fail (error, PST_ERROR_CHANGED,
                      _("%s has several files named %s*; remove all but the latest"), shown,
-                        folder->watermark_prefix);
+                     folder->watermark_prefix);
 
   g_ptr_array_add (folder->superseded, g_strdup (pst_name_get_base (object->name)));
   *state = read_own_file (folder, object, cancellable, error);
@@ -392,7 +392,7 @@ commit_one_by_one (GPtrArray *files, GError **error)
           g_prefix_error (
               error,
               _("Only the first %u of %u files were published, and the right to remove them is missing: "),
-                 i, files->len);
+              i, files->len);
         return FALSE;
       }
   return TRUE;

@@ -128,7 +128,8 @@ load_previous (PstIncrement *self, PstDestination *destination, GCancellable *ca
           : !pst_watermark_table_read (self->table, destination->database, &bytes, cancellable, error))
     return FALSE;
   if (bytes == NULL && (folder != NULL ? folder->has_parts : pst_watermark_table_has_rows (self->table)))
-    g_message (_("The target has rows, but no watermark for this source, selection and column, so every row counts as new"));
+    g_message (_ (
+        "The target has rows, but no watermark for this source, selection and column, so every row counts as new"));
   self->rule.previous =
       bytes != NULL ? pst_watermark_state_parse (bytes, shown, error) : pst_watermark_state_new ();
   return self->rule.previous != NULL;
@@ -241,7 +242,7 @@ pst_increment_describe (const PstIncrement *self)
   from = pst_scale_format (previous->scale, self->rule.from);
   return g_strdup_printf (
       _("The watermark of \"%s\" is %s. Rows from %s on are read, and those not yet copied are copied."),
-         previous->column, mark, from);
+      previous->column, mark, from);
 }
 
 void

@@ -116,7 +116,7 @@ make_finite (Draft *draft, GError **error)
         return pst_fail_at (
             error, PST_ERROR_VALUE, row, PST_NOWHERE,
             _("the target has no %s; choose a substitute with --infinity null or --infinity clamp, or keep it with --type COLUMN=text"),
-               moment > 0 ? "infinity" : "-infinity");
+            moment > 0 ? "infinity" : "-infinity");
       moment = policy == PST_INFINITY_NULL ? 0 : get_extreme (draft->limits->field, moment > 0);
       replace (draft, row, &moment, policy == PST_INFINITY_NULL);
     }
@@ -132,7 +132,7 @@ stay_within_day (const Draft *draft, GError **error)
     if (get_integer (draft->column.values, row, FALSE) >= end_of_day)
       return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
                           _("the target has no time 24:00:00; keep the column as text with --type %s=text"),
-                             draft->limits->field->name);
+                          draft->limits->field->name);
   return TRUE;
 }
 
@@ -179,7 +179,7 @@ drop_digits (Draft *draft, GError **error)
       return pst_fail_at (
           error, PST_ERROR_VALUE, row, PST_NOWHERE,
           _("%s has more than the column's %u digits after the seconds; --allow round accepts the loss"),
-             shown, draft->type.scale - n_dropped);
+          shown, draft->type.scale - n_dropped);
     }
   return TRUE;
 }
@@ -202,7 +202,7 @@ remove_nul (Draft *draft, GError **error)
           return pst_fail_at (
               error, PST_ERROR_VALUE, row, PST_NOWHERE,
               _("%s holds a NUL character, which the target's text cannot; --allow nul replaces it with U+FFFD"),
-                 shown);
+              shown);
         }
       clean = pst_batch_alloc (draft->memory, 3 * text.length);
       for (gsize at = 0; at < text.length; at++)
@@ -258,7 +258,7 @@ shorten (Draft *draft, GError **error)
       shown = quote_row (draft, row);
       return pst_fail_at (error, PST_ERROR_VALUE, row, PST_NOWHERE,
                           _("%s is longer than the column's limit of %u; --allow truncate accepts the loss"),
-                             shown, field->max_length);
+                          shown, field->max_length);
     }
   return TRUE;
 }

@@ -95,12 +95,11 @@ refuse_cast (const PstMapping *mapping, guint index, const PstCast *cast, PstErr
   g_autofree char *from = pst_type_to_string (cast->from);
   g_autofree char *to = pst_type_to_string (cast->to);
 
-  return pst_fail (error, code,
-                   _("Column \"%s\" is %s, which cannot become %s%s"),
-                      mapping->source->fields[mapping->rules[index].source].name, from, to,
-                      pst_type_is_moment (cast->from) && pst_type_is_moment (cast->to)
-                      ? _("; --allow utc takes times without a zone to be UTC")
-                      : "");
+  return pst_fail (error, code, _("Column \"%s\" is %s, which cannot become %s%s"),
+                   mapping->source->fields[mapping->rules[index].source].name, from, to,
+                   pst_type_is_moment (cast->from) && pst_type_is_moment (cast->to)
+                       ? _("; --allow utc takes times without a zone to be UTC")
+                       : "");
 }
 
 static gboolean
@@ -130,8 +129,8 @@ check_new_names (const PstSchema *old, const PstSchema *new, GError **error)
 
       for (guint i = 0; i < new->n_fields && !g_str_equal (name, old->fields[renamed].name); i++)
         if (i != renamed && g_str_equal (name, new->fields[i].name))
-          return pst_fail (error, PST_ERROR_USAGE,
-                           _("--rename would give two columns the name \"%s\""), name);
+          return pst_fail (error, PST_ERROR_USAGE, _("--rename would give two columns the name \"%s\""),
+                           name);
     }
   return TRUE;
 }

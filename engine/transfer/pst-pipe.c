@@ -49,7 +49,7 @@ fail_spool (GError **error)
 {
   return pst_fail_errno (error, errno,
                          _("Cannot keep a copy of the piped input in %s (TMPDIR chooses the folder)"),
-                            g_get_tmp_dir ());
+                         g_get_tmp_dir ());
 }
 
 static gboolean

@@ -65,7 +65,7 @@ carry_over (PstRejects *self, const PstObject *object, GCancellable *cancellable
         return pst_fail (
             error, PST_ERROR_EXISTS,
             _("%s has other columns than this copy's rejects, which --watermark would add to it; move it away"),
-               shown);
+            shown);
       if (!pst_uploader_write (self->uploader, chunk->data, n_read, cancellable, error))
         return FALSE;
       last = n_read > 0 ? chunk->data[n_read - 1] : last;
@@ -222,8 +222,8 @@ explain (const PstRejects *self, const PstBatch *record, guint column, const cha
     }
   if (column != PST_NOWHERE && strstr (cause, values->str) != NULL)
     return g_strdup (cause);
-  return g_strdup_printf (column != PST_NOWHERE ? _("%s (the value is %s)")
-                                                : _("%s (the row starts %s)"), cause, values->str);
+  return g_strdup_printf (column != PST_NOWHERE ? _("%s (the value is %s)") : _("%s (the row starts %s)"),
+                          cause, values->str);
 }
 
 static gboolean
@@ -261,7 +261,7 @@ keep_record (PstRejects *self, PstBatch *record, guint64 n_passed, const char *m
   return !self->are_too_many ||
          pst_fail (error, PST_ERROR_LIMIT,
                    _("Stopped after %zu rejected rows; --max-rejects sets the limit. The last was %s"),
-                      (gsize) n_skipped, message);
+                   (gsize) n_skipped, message);
 }
 
 /* @place has the source's column, and counts from the start of @unit. */

@@ -11,9 +11,9 @@ add_risk (PstColumnReport *column, gboolean is_allowed, const char *values, cons
     g_ptr_array_add (column->risks,
                      g_strdup_printf (_("%s are refused; --rejects FILE sets their rows aside"), values));
   else
-    g_ptr_array_add (column->risks,
-                     g_strdup_printf (is_allowed ? _("%s are changed and counted, as %s asks")
-                                                 : _("%s are refused, unless you give %s"), values, option));
+    g_ptr_array_add (column->risks, g_strdup_printf (is_allowed ? _("%s are changed and counted, as %s asks")
+                                                                : _("%s are refused, unless you give %s"),
+                                                     values, option));
 }
 
 static gboolean
@@ -55,11 +55,11 @@ add_limit_risks (PstColumnReport *column, const PstLimits *limits, const PstFiel
     add_risk (column, (limits->allowances & PST_ALLOW_ROUND) != 0, _("Negative zeros"), "--allow round");
   if (limits->checks_digits && (from->type.id != to->type.id || from->type.scale - from->n_dropped_digits >
                                                                     to->type.scale - to->n_dropped_digits))
-    add_risk (column, (limits->allowances & PST_ALLOW_ROUND) != 0,
-              _("Finer fractions of a second"), "--allow round");
+    add_risk (column, (limits->allowances & PST_ALLOW_ROUND) != 0, _("Finer fractions of a second"),
+              "--allow round");
   if (limits->checks_nul)
-    add_risk (column, (limits->allowances & PST_ALLOW_NUL) != 0,
-              _("Texts with a NUL character"), "--allow nul");
+    add_risk (column, (limits->allowances & PST_ALLOW_NUL) != 0, _("Texts with a NUL character"),
+              "--allow nul");
   if (limits->checks_length && (from->max_length == 0 || from->max_length > to->max_length ||
                                 from->length_is_bytes != to->length_is_bytes))
     add_risk (column, (limits->allowances & PST_ALLOW_TRUNCATE) != 0, too_long, "--allow truncate");
@@ -108,8 +108,8 @@ pst_report_describe_columns (PstReport *report, const PstMapping *mapping)
       };
 
       if (g_strcmp0 (mapping->source->engine, "mysql") == 0 && pst_type_is_moment (from->type))
-        add_risk (&column, (mapping->options->allowances & PST_ALLOW_ZERO_DATES) != 0,
-                  _("Zero dates"), "--allow zero-dates");
+        add_risk (&column, (mapping->options->allowances & PST_ALLOW_ZERO_DATES) != 0, _("Zero dates"),
+                  "--allow zero-dates");
       if (rule->is_inherited && pst_cast_get_kind (&(PstCast){ from->type, to->type }) != PST_CAST_TOTAL)
         add_risk (&column, FALSE, _("Values that do not fit the folder's type"), NULL);
       add_cast_risks (&column, &rule->casts[0]);

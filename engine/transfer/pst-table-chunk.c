@@ -127,7 +127,7 @@ blame (PstChunk *self, const PstSifting *sifting, GError *cause, GCancellable *c
   if (pst_rejects_are_kept (load->rejects))
     return pst_fail (error, PST_ERROR_FAILED,
                      _("%s; the row cannot be diverted, because table %s has no savepoints"), cause->message,
-                        load->table->name);
+                     load->table->name);
   if (hint < n_open)
     return refuse (self, self->n_settled + hint, cause, cancellable, error);
 

@@ -39,13 +39,13 @@ match_column (const PstTable *table, const char *name, const char **sources, Pst
       return pst_fail (
           error, PST_ERROR_FAILED,
           _("Table %s has no column \"%s\", only %s; leave it out with --columns, or match it with --rename"),
-             table->name, name, columns);
+          table->name, name, columns);
     }
   if (sources[index] != NULL)
     return pst_fail (
         error, PST_ERROR_FAILED,
         _("The source's \"%s\" and \"%s\" both match column \"%s\" of table %s; choose one with --columns, or use --rename"),
-           sources[index], name, table->schema->fields[index].name, table->name);
+        sources[index], name, table->schema->fields[index].name, table->name);
 
   sources[index] = name;
   field = pst_schema_add_copy (matched, &table->schema->fields[index]);
@@ -78,7 +78,7 @@ match_columns (PstDatabase *database, const PstTable *table, const PstSchema *wa
         g_set_error (
             error, PST_ERROR, PST_ERROR_FAILED,
             _("Column \"%s\" of table %s is NOT NULL without a default, and the source has no such column; add it to --columns, or match one to it with --rename"),
-               table->schema->fields[i].name, table->name);
+            table->schema->fields[i].name, table->name);
         return NULL;
       }
   return g_steal_pointer (&matched);
@@ -102,7 +102,7 @@ find_key (const PstSchema *columns, const char *const *names, GError **error)
           g_set_error (
               error, PST_ERROR, PST_ERROR_USAGE,
               _("The key column \"%s\" is not among those that are copied: %s; name others with --key"),
-                 names[i], list);
+              names[i], list);
           return NULL;
         }
       if (g_strv_contains ((const char *const *) key, columns->fields[index].name))
@@ -151,7 +151,7 @@ check_name (const PstDialect *dialect, const char *name, const char *option, GEr
   return pst_dialect_name_fits (dialect, name) ||
          pst_fail (error, PST_ERROR_LIMIT,
                    _("The name \"%s\" is longer than the database's limit of %u; choose another with %s"),
-                      name, dialect->max_name_bytes, option);
+                   name, dialect->max_name_bytes, option);
 }
 
 static PstSchema *

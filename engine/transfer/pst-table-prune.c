@@ -92,7 +92,7 @@ check_children (const PstTableLoad *load, const PstReference *reference, const c
   return pst_fail (
       error, PST_ERROR_VALUE,
       _("%s refers to the row with %s, which the replace would take away; use --mode upsert to keep such rows"),
-         reference->sql_name, key->str);
+      reference->sql_name, key->str);
 }
 
 /* Keeps others from giving the rows children after the check. */
@@ -217,5 +217,5 @@ pst_table_prune_again (const PstTableLoad *load, GCancellable *cancellable, GErr
           pst_fail (
               error, PST_ERROR_FAILED,
               _("Table %s cannot be replaced: its key does not tell the old rows from the new; choose one that every row has with --key"),
-                 load->table->name));
+              load->table->name));
 }

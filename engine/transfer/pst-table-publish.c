@@ -118,13 +118,13 @@ resolve (PstTableLoad *load, Outcome (*ask) (PstTableLoad *, const char *, GCanc
         outcome = ask (load, id, patience.cancellable);
     }
   if (outcome == OUTCOME_UNCHANGED)
-    return pst_fail (error, PST_ERROR_FAILED,
-                     _("%s; table %s is unchanged"), failure->message, load->table->name);
+    return pst_fail (error, PST_ERROR_FAILED, _("%s; table %s is unchanged"), failure->message,
+                     load->table->name);
   return outcome == OUTCOME_PUBLISHED ||
          pst_fail (
              error, PST_ERROR_FAILED,
              _("%s; it is unknown whether the rows were committed, so look at table %s before you copy again"),
-                failure->message, load->table->name);
+             failure->message, load->table->name);
 }
 
 gboolean
@@ -137,8 +137,8 @@ pst_table_commit (PstTableLoad *load, GError **error)
     {
       id = pst_table_sql_ask (load->database, NULL, &failure, "SELECT pg_catalog.txid_current()");
       if (id == NULL)
-        return pst_fail (error, PST_ERROR_FAILED,
-                         _("%s; table %s is unchanged"), failure->message, load->table->name);
+        return pst_fail (error, PST_ERROR_FAILED, _("%s; table %s is unchanged"), failure->message,
+                         load->table->name);
     }
   if (pst_database_transact (load->database, PST_TRANSACTION_COMMIT, NULL, &failure))
     return TRUE;

@@ -216,8 +216,7 @@ pst_stage_check_keys (PstStage *self, GCancellable *cancellable, GError **error)
   count = pst_table_sql_ask (
       load->database, cancellable, error,
       "SELECT COUNT(*) FROM (SELECT 1 AS n FROM %s GROUP BY %s HAVING COUNT(*) > 1) twice", keys, key);
-  return count != NULL &&
-         (g_str_equal (pst_result_get (count, 0, 0), "0") ||
-          refuse_all (self, repeats,
-                      _("An earlier row of the source has the same key"), cancellable, error));
+  return count != NULL && (g_str_equal (pst_result_get (count, 0, 0), "0") ||
+                           refuse_all (self, repeats, _("An earlier row of the source has the same key"),
+                                       cancellable, error));
 }

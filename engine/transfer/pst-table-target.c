@@ -44,27 +44,27 @@ check_mode (const PstTable *table, const PstTableOptions *options, GError **erro
   if (table->exists && options->mode == PST_MODE_CREATE)
     return pst_fail (error, PST_ERROR_EXISTS,
                      _("Table %s already exists; choose --mode append, --mode replace or --mode upsert"),
-                        table->name);
+                     table->name);
   if (table->is_view && options->mode == PST_MODE_REPLACE)
     return pst_fail (
         error, PST_ERROR_UNSUPPORTED,
         _("%s is a view, and deleting through it could cascade to other tables; replace the table behind it, or choose --mode append or --mode upsert"),
-           table->name);
+        table->name);
   if (options->mode == PST_MODE_UPSERT && options->key == NULL && !table->has_primary_key)
     return table->exists
-        ? pst_fail (
-              error, PST_ERROR_USAGE,
-              _("Table %s has no primary key; say with --key which columns identify a row"), table->name)
-              : pst_fail (error, PST_ERROR_USAGE,
-                          _("Table %s does not exist yet; say with --key which columns identify a row"),
-                             table->name);
+               ? pst_fail (error, PST_ERROR_USAGE,
+                           _("Table %s has no primary key; say with --key which columns identify a row"),
+                           table->name)
+               : pst_fail (error, PST_ERROR_USAGE,
+                           _("Table %s does not exist yet; say with --key which columns identify a row"),
+                           table->name);
   return table->is_transactional || options->allows_non_transactional ||
          pst_fail (
              error, PST_ERROR_UNSUPPORTED,
              table->is_view
-             ? _("The tables behind the view %s may have no transactions, in which case a failure would leave a part of the rows; accept that with --allow non-transactional")
-             : _("Table %s has no transactions, so readers would see a part of the rows, and a failure would leave it there; accept that with --allow non-transactional"),
-                  table->name);
+                 ? _("The tables behind the view %s may have no transactions, in which case a failure would leave a part of the rows; accept that with --allow non-transactional")
+                 : _("Table %s has no transactions, so readers would see a part of the rows, and a failure would leave it there; accept that with --allow non-transactional"),
+             table->name);
 }
 
 PstTableTarget *
@@ -279,9 +279,10 @@ describe_route (const PstTableTarget *self)
     return g_strdup_printf (_("The rows are added to table %s in one transaction."), name);
   if (load->mode == PST_MODE_UPSERT)
     return g_strdup_printf (_("The rows are staged, and merged into table %s by (%s) in one transaction."),
-                               name, key);
+                            name, key);
   if (load->table->references->len > 0 && *key != '\0')
-    return g_strdup_printf (_("Foreign keys refer to table %s, so it is merged by (%s), and its other rows are deleted, in one transaction."),
+    return g_strdup_printf (
+        _("Foreign keys refer to table %s, so it is merged by (%s), and its other rows are deleted, in one transaction."),
         name, key);
   return g_strdup_printf (_("Table %s is emptied and loaded in one transaction."), name);
 }

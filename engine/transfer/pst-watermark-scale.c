@@ -76,7 +76,7 @@ pst_scale_choose (const PstSchema *schema, guint index, PstScale *scale, GError 
   else
     return pst_fail (error, PST_ERROR_USAGE,
                      _("Column \"%s\" is of type %s; --watermark needs a timestamp, a date or a number"),
-                        field->name, field->source_type != NULL ? field->source_type : type);
+                     field->name, field->source_type != NULL ? field->source_type : type);
   return TRUE;
 }
 

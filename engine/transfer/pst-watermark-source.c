@@ -130,7 +130,7 @@ settle_scale (PstWatermarkSource *self, PstScale scale, GError **error)
     return pst_fail (
         error, PST_ERROR_CHANGED,
         _("Column \"%s\" has changed between times and numbers since the last copy; empty the target to start afresh"),
-           rule->column);
+        rule->column);
   if (!pst_scale_parse_overlap (scale, rule->overlap, &overlap, error))
     return FALSE;
   self->pass.scale = scale;
@@ -149,8 +149,8 @@ begin_pass (PstWatermarkSource *self, GError **error)
 
   pass_clear (pass);
   if (column < 0)
-    return pst_fail (error, PST_ERROR_USAGE,
-                     _("The source has no column \"%s\" for --watermark"), rule->column);
+    return pst_fail (error, PST_ERROR_USAGE, _("The source has no column \"%s\" for --watermark"),
+                     rule->column);
   pass->column = column;
   pass->n_claimed = g_new0 (guint32, previous->n_hashes);
   pass->window = rule->may_repeat
@@ -409,13 +409,13 @@ check_counts (const PstWatermarkSource *self, const PstWatermarkState *state, GE
     return pst_fail (
         error, PST_ERROR_LIMIT,
         _("There are new rows whose \"%s\" is %s, and the last copy had too many such rows to remember which they were; use --mode upsert, or empty the target and copy with more --memory"),
-           state->column, value);
+        state->column, value);
   return state->cut <= (pst_scale_is_time (state->scale) ? pst_scale_get_now (state->scale) + PST_POSITION_DAY
                                                          : state->mark) ||
          pst_fail (
              error, PST_ERROR_LIMIT,
              _("Too many rows have a \"%s\" far beyond the others to remember them; leave them out with --where, use --mode upsert, or give more --memory"),
-                state->column);
+             state->column);
 }
 
 static void
@@ -426,10 +426,12 @@ tell_gaps (const PstWatermarkSource *self, const PstWatermarkState *state)
   g_autofree char *cut = state->cut > previous->cut ? pst_scale_format (state->scale, state->cut) : NULL;
 
   if (cut != NULL)
-    g_message (_("The overlap holds too many rows to remember. A row that commits late with \"%s\" below %s will be missed, unless you use --mode upsert"),
+    g_message (
+        _("The overlap holds too many rows to remember. A row that commits late with \"%s\" below %s will be missed, unless you use --mode upsert"),
         state->column, cut);
   if (!pass->has_key && pass->n_late > 0 && pass->n_matched < previous->n_hashes)
-    g_message (_("Rows have changed or gone since the last copy, so some of the %zu that came late may be changed rows, appended again; --key tells them apart"),
+    g_message (
+        _("Rows have changed or gone since the last copy, so some of the %zu that came late may be changed rows, appended again; --key tells them apart"),
         (gsize) pass->n_late);
 }
 

@@ -17,7 +17,8 @@ class Penstock:
         self.environment = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("AZURE_", "PG", "MYSQL_", "MARIADB_")) and not name.lower().endswith("_proxy")
+            if not name.startswith(("AZURE_", "PG", "MYSQL_", "MARIADB_"))
+            and not name.lower().endswith("_proxy")
         } | {"LC_ALL": "C.UTF-8", "HOME": str(folder), "G_DEBUG": "fatal-criticals"}
 
     def start(self, *arguments, env=None, **options):

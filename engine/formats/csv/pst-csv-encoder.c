@@ -61,7 +61,7 @@ refuse_character (Encoder *self, const PstCsvTable *table, const PstBatch *batch
     }
   return pst_fail_at (error, PST_ERROR_VALUE, found_row, found_column,
                       _("The encoding %s cannot hold %s (U+%04X)"), self->options->csv.encoding, shown,
-                         g_utf8_get_char ((const char *) character));
+                      g_utf8_get_char ((const char *) character));
 }
 
 /* @columns are made from @batch. */
@@ -329,7 +329,7 @@ check_options (const PstFormatOptions *options, GError **error)
   if (pst_codec_get_extension (options->codec) == NULL)
     return pst_fail (error, PST_ERROR_USAGE,
                      _("A CSV file cannot be compressed with %s: choose gzip, zstd or lz4"),
-                        pst_codec_get_name (options->codec));
+                     pst_codec_get_name (options->codec));
   if (!g_utf8_validate (dialect->null_text, -1, NULL) ||
       strpbrk (dialect->null_text, (const char[]){ '\n', '\r', dialect->separator, dialect->quote, 0 }) !=
           NULL)

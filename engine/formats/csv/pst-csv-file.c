@@ -198,8 +198,8 @@ static gboolean
 add_fields (CsvFile *self, const GArray *fields, GError **error)
 {
   if (fields->len > PST_MAX_COLUMNS)
-    return pst_fail (error, PST_ERROR_LIMIT,
-                     _("the file has more than the limit of %u columns"), PST_MAX_COLUMNS);
+    return pst_fail (error, PST_ERROR_LIMIT, _("the file has more than the limit of %u columns"),
+                     PST_MAX_COLUMNS);
 
   for (guint i = 0; i < fields->len; i++)
     {
@@ -213,7 +213,7 @@ add_fields (CsvFile *self, const GArray *fields, GError **error)
           return pst_fail (
               error, PST_ERROR_MALFORMED,
               _("the header holds %s, which is not UTF-8 text; if this is a CSV file, name its encoding, as in --encoding windows-1252"),
-                 name);
+              name);
         }
       name = self->layout.dialect.has_header ? g_strndup ((const char *) text.data, text.length)
                                              : g_strdup_printf ("column%u", i + 1);
@@ -257,7 +257,7 @@ read_first_row (CsvFile *self, PstCsvWindow *window, GCancellable *cancellable, 
     return pst_fail (
         error, PST_ERROR_MALFORMED,
         _("most fields of line %zu are empty, as in a title; say how many lines stand above the header with --skip-lines, even if that is 0"),
-           (gsize) self->layout.head_lines);
+        (gsize) self->layout.head_lines);
   return add_fields (self, fields, error);
 }
 

@@ -128,7 +128,7 @@ flag_encoding (PstBatch *batch)
         shown = pst_quote_value (value->data, value->length);
         pst_batch_add_flaw (batch, PST_FLAW_OTHER, row, i, value->data, value->length,
                             _("%s is not UTF-8; name the file's encoding, as in --encoding windows-1252"),
-                               shown);
+                            shown);
         if (column->validity == NULL)
           column->validity = pst_batch_alloc_validity (batch, batch->n_rows);
         pst_validity_clear (column->validity, row);

@@ -143,7 +143,7 @@ pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields, PstBatch
           g_set_error (
               error, PST_ERROR, PST_ERROR_MALFORMED,
               _("a closing quote is followed by %s; a quote inside a quoted value has to be doubled, or the file needs --separator, --quote or --escape"),
-                 shown);
+              shown);
           return place_error (chunk, cursor.at, error);
         }
     }
@@ -153,8 +153,8 @@ pst_csv_take_row (PstCsvChunk *chunk, GArray *fields, guint max_fields, PstBatch
     return TRUE;
   g_set_error_literal (error, PST_ERROR, PST_ERROR_MALFORMED,
                        is_quote (chunk->dialect, *field_start)
-                       ? _("a quote is opened here and never closed; the file may be cut short")
-                       : _("the file ends in an escape character"));
+                           ? _("a quote is opened here and never closed; the file may be cut short")
+                           : _("the file ends in an escape character"));
   return place_error (chunk, field_start, error);
 }
 
@@ -170,7 +170,7 @@ flag_length (const PstCsvChunk *chunk, GArray *fields, PstBatch *batch)
     {
       pst_batch_add_flaw (batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
                           _("the row has only %u of the %u fields that the first has"), fields->len,
-                             n_columns);
+                          n_columns);
       while (fields->len < n_columns)
         g_array_append_vals (fields, &(PstCsvField){ pst_view_empty (), TRUE }, 1);
       return;
@@ -180,12 +180,12 @@ flag_length (const PstCsvChunk *chunk, GArray *fields, PstBatch *batch)
     pst_batch_add_flaw (
         batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
         _("the row has several fields, and the first has one; if that is a title, give --skip-lines, and otherwise quote values that hold \"%c\""),
-           separator);
+        separator);
   else
     pst_batch_add_flaw (
         batch, PST_FLAW_OTHER, batch->n_rows, PST_NOWHERE, NULL, 0,
         _("the row has more fields than the first, which has %u; a value that holds \"%c\" has to be quoted"),
-           n_columns, separator);
+        n_columns, separator);
   for (guint i = n_columns - 1; i < fields->len; i++)
     {
       PstView text = g_array_index (fields, PstCsvField, i).text;

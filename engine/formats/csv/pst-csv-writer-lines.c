@@ -27,7 +27,7 @@ check_trouble (PstCsvRules *rules, const PstCsvColumn *column, guint index, gsiz
   if (trouble.like_null != 0 && column->name != NULL && !atomic_exchange (&rules->has_warned, TRUE))
     g_message (_("Without a quote character, a value in column \"%s\" is written just like NULL; "
                  "choose another null text to keep them apart"),
-                  column->name);
+               column->name);
   if (trouble.refused == 0)
     return TRUE;
 
@@ -39,7 +39,7 @@ check_trouble (PstCsvRules *rules, const PstCsvColumn *column, guint index, gsiz
   return pst_fail_at (error, PST_ERROR_VALUE, row, index,
                       _("%s holds the separator, a line break or a leading byte order mark, "
                         "which needs a quote or an escape character"),
-                         shown);
+                      shown);
 }
 
 static gboolean

@@ -139,7 +139,7 @@ segment_encode (PstSegment *segment, const PstBatch *batch, guint first_column, 
           if (n_added < n_rows)
             return pst_fail_at (error, PST_ERROR_LIMIT, row + n_added, i,
                                 _("The value is larger than the %zu MiB that can be written to Parquet"),
-                                   PST_MAX_VALUE_BYTES / PST_MIB);
+                                PST_MAX_VALUE_BYTES / PST_MIB);
         }
       count_working_bytes (self, self->chunks[i], old_bytes);
     }

@@ -70,8 +70,8 @@ read_dictionary (PstParquetColumn *self, const PstPageInfo *page, GError **error
   if (n_values == 0)
     return TRUE;
   if (n_values * (leaf->width + leaf->max_text_length) > PST_MAX_VALUE_BYTES)
-    return pst_fail (error, PST_ERROR_LIMIT,
-                     _("A dictionary of %zu values is too large to be read"), n_values);
+    return pst_fail (error, PST_ERROR_LIMIT, _("A dictionary of %zu values is too large to be read"),
+                     n_values);
   if (!pst_page_stream_need_rest (pages, error) ||
       !pst_parquet_decoder_begin (&self->decoder, PST_PARQUET_PLAIN, n_values, error))
     return FALSE;

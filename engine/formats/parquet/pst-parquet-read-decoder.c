@@ -250,7 +250,7 @@ pst_parquet_decoder_begin (PstParquetDecoder *decoder, PstParquetEncoding encodi
   if (!suits (encoding, decoder->leaf->physical))
     return pst_fail (error, PST_ERROR_UNSUPPORTED,
                      _("A page has encoding number %d, which is unknown or not for this type"),
-                        (int) encoding);
+                     (int) encoding);
   decoder->encoding = encoding == PST_PARQUET_PLAIN_DICTIONARY ? PST_PARQUET_RLE_DICTIONARY : encoding;
 
   if (encoding == PST_PARQUET_DELTA_LENGTH_BYTE_ARRAY || encoding == PST_PARQUET_DELTA_BYTE_ARRAY)

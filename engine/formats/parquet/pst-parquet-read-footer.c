@@ -343,8 +343,8 @@ make_leaves (Parser *self, GError **error)
         {
           g_autofree char *shown = pst_quote_value (element->name.data, element->name.length);
 
-          return pst_fail (error, PST_ERROR_MALFORMED,
-                           _("The Parquet type of column %s is not valid"), shown);
+          return pst_fail (error, PST_ERROR_MALFORMED, _("The Parquet type of column %s is not valid"),
+                           shown);
         }
       pst_schema_add (footer->schema, name, footer->leaves[i].type)->is_nullable =
           element->repetition == PST_PARQUET_OPTIONAL;

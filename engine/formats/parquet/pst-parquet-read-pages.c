@@ -418,9 +418,8 @@ pst_page_stream_begin (PstPageStream *pages, PstPageInfo *page, GBytes **levels,
       (pages->codec == PST_PARQUET_UNCOMPRESSED && pages->size_bytes != stored->n_left))
     return pst_parquet_fail_damaged (error, _("a page is not of the size that it claims"));
   return pages->size_bytes <= PST_MAX_VALUE_BYTES ||
-         pst_fail (error, PST_ERROR_LIMIT,
-                   _("A page has %zu bytes; at most %zu can be read"), pages->size_bytes,
-                      PST_MAX_VALUE_BYTES);
+         pst_fail (error, PST_ERROR_LIMIT, _("A page has %zu bytes; at most %zu can be read"),
+                   pages->size_bytes, PST_MAX_VALUE_BYTES);
 }
 
 static void
