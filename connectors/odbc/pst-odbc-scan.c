@@ -111,7 +111,6 @@ static void
 append_cursor (const PstOdbcScan *self, GString *sql)
 {
   guint n_columns = self->fields->n_fields;
-  gboolean is_spelled = FALSE;
 
   g_string_append (sql, "DECLARE " ROWS_NAME " NO SCROLL CURSOR FOR ");
   if (self->n_huge == 0)
@@ -129,10 +128,8 @@ append_cursor (const PstOdbcScan *self, GString *sql)
       g_string_append_printf (sql, " + COALESCE(octet_length(v%u), 0)", i);
   g_string_append_printf (sql, ") / %d) g FROM (", FILLER_BYTES);
   append_select (self, TRUE, sql);
-  /* The offset keeps a value from being spelled twice, and costs a step for each row. */
-  for (guint i = 0; i < n_columns; i++)
-    is_spelled |= get_column (self, i)->may_be_huge && get_column (self, i)->expression != NULL;
-  g_string_append (sql, is_spelled ? " OFFSET 0" : "");
+  /* Without the offset, a view's expressions would be worked out again for each empty row. */
+  g_string_append (sql, " OFFSET 0");
   for (guint i = 0; i < n_columns; i++)
     g_string_append_printf (sql, "%sv%u", i == 0 ? ") spelled (" : ", ", i);
   g_string_append (sql, ")) filled");
