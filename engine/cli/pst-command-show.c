@@ -76,8 +76,9 @@ print_table (GPtrArray *cells, guint n_columns)
 {
   g_autofree guint *widths = g_new0 (guint, n_columns);
 
-  for (guint i = 0; i < cells->len; i++)
-    widths[i % n_columns] = MAX (widths[i % n_columns], get_width (cells->pdata[i]));
+  for (guint column = 0; column < n_columns; column++)
+    for (guint i = column; i < cells->len; i += n_columns)
+      widths[column] = MAX (widths[column], get_width (cells->pdata[i]));
 
   for (guint first = 0; first < cells->len; first += n_columns)
     {
