@@ -7,6 +7,7 @@
 #include "connectors/azure-storage/pst-blob-xml.h"
 
 #include <glib/gi18n-lib.h>
+#include <openssl/crypto.h>
 
 G_DECLARE_FINAL_TYPE (PstBlobStore, pst_blob_store, PST, BLOB_STORE, PstStore)
 
@@ -208,6 +209,9 @@ pst_blob_store_class_init (PstBlobStoreClass *klass)
   PstStoreClass *store_class = PST_STORE_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = pst_blob_store_finalize;
+  /* Idle pool threads outlive main(), and OpenSSL must not be torn down under them. */
+  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
+
   store_class->traits = (PstStoreTraits){
     .is_remote = TRUE,
     .max_block_bytes = PST_BLOB_MAX_BLOCK_BYTES,

@@ -295,11 +295,18 @@ def test_a_writers_lock_is_waited_for(db):
     assert finish_stalled(process) == {"id": ["2"]}
 
 
+def has_open(process, path):
+    try:
+        return path in [descriptor.readlink() for descriptor in Path(f"/proc/{process.pid}/fd").iterdir()]
+    except FileNotFoundError:  # one was closed meanwhile
+        return False
+
+
 def test_ctrl_c_stops_an_endless_query(db, tmp_path):
     db.create("id", [(1,)])
     endless = "--query=WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT max(n) FROM c"
     with db.penstock.start("copy", db.address, "t.parquet", endless, "--json") as process:
-        wait_until(lambda: db.path in [fd.resolve() for fd in Path(f"/proc/{process.pid}/fd").iterdir()])
+        wait_until(lambda: has_open(process, db.path))
         process.send_signal(signal.SIGINT)
         assert b"Cancelled" in process.communicate(timeout=5)[0]
     assert list(tmp_path.iterdir()) == [db.path]

@@ -20,7 +20,7 @@ def configure(folder):
     sections = (f"[{name}]\nDriver={path}\n" for name, path in LIBRARIES.items())
     (folder / "odbcinst.ini").write_text("".join(sections))
     (folder / "odbc.ini").touch()
-    leaks = ROOT / "tests/sanitizers/odbc-leaks.txt"
+    leaks = ROOT / "tests/sanitizers/leaks.txt"
     return {
         "ODBCSYSINI": str(folder),
         "ODBCINI": str(folder / "odbc.ini"),

@@ -9,6 +9,15 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("PENSTOCK", ROOT / "_build/release/penstock")).resolve()
 
 
+class Process(subprocess.Popen):
+    """A test that fails inside `with` must not wait for a program that never ends."""
+
+    def __exit__(self, kind, *details):
+        if kind is not None:
+            self.kill()
+        super().__exit__(kind, *details)
+
+
 class Penstock:
     """Calls the binary in one folder, with none of the caller's credentials."""
 
@@ -24,7 +33,7 @@ class Penstock:
     def start(self, *arguments, env=None, **options):
         """Starts it without a terminal, so that it never prompts."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(
+        return Process(
             [BINARY, *map(str, arguments)],
             cwd=self.folder,
             env=self.environment | (env or {}),
