@@ -172,11 +172,11 @@ pst_pg_reader_free (PstReader *reader)
 }
 
 PstReader *
-pst_pg_reader_new (PstPgSnapshot *snapshot, const char *select, const PstSchema *schema,
+pst_pg_reader_new (PstPgSnapshot *snapshot, const char *what, const PstSchema *schema,
                    const PstPgColumn *columns, const PstReadLimits *limits, GCancellable *cancellable,
                    GError **error)
 {
-  g_autofree char *copy = g_strdup_printf ("COPY (%s) TO STDOUT (FORMAT binary)", select);
+  g_autofree char *copy = g_strdup_printf ("COPY %s TO STDOUT (FORMAT binary)", what);
   PstPgReader *self = g_new0 (PstPgReader, 1);
   g_autoptr (PstReader) reader = &self->parent;
   g_autoptr (PGresult) start = NULL;

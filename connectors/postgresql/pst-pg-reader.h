@@ -6,8 +6,9 @@
 
 G_BEGIN_DECLS
 
-/* Reads the rows of @select on one of @snapshot's connections. @snapshot, @schema and @columns outlive it. */
-PstReader *pst_pg_reader_new (PstPgSnapshot *snapshot, const char *select, const PstSchema *schema,
+/* Reads @what, a table or a query in parentheses, on one of @snapshot's connections.
+ * @snapshot, @schema and @columns outlive it. */
+PstReader *pst_pg_reader_new (PstPgSnapshot *snapshot, const char *what, const PstSchema *schema,
                               const PstPgColumn *columns, const PstReadLimits *limits,
                               GCancellable *cancellable, GError **error);
 

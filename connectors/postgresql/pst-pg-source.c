@@ -27,6 +27,9 @@ struct _PstPgSource
   GPtrArray *references; /* to them, in SQL */
   GString *select_list;
   PstPgPlan *plan;
+  gboolean feeds_table;
+  char *whole_table; /* with its columns, if COPY can read it without a query; or NULL */
+  guint n_readers;
 };
 
 G_DEFINE_FINAL_TYPE (PstPgSource, pst_pg_source, PST_TYPE_SOURCE)
@@ -41,7 +44,11 @@ static gboolean
 pst_pg_source_plan (PstSource *source, guint64 part_bytes, GArray *parts, GCancellable *cancellable,
                     GError **error)
 {
-  pst_pg_plan_cut (PST_PG_SOURCE (source)->plan, part_bytes, parts);
+  PstPgSource *self = PST_PG_SOURCE (source);
+
+  /* Ranges cost the server a fifth more, which buys a single reader nothing. */
+  pst_pg_plan_cut (self->plan, self->n_readers == 1 && self->whole_table != NULL ? G_MAXUINT64 : part_bytes,
+                   parts);
   return TRUE;
 }
 
@@ -54,7 +61,11 @@ pst_pg_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *
 
   if (row_bytes > MAX_ROW_BYTES_PER_JOB)
     n_useful = n_wanted * MAX_ROW_BYTES_PER_JOB / row_bytes;
-  return pst_pg_snapshot_grow (self->snapshot, MIN (n_wanted, n_useful), cancellable);
+  /* Loading a row takes a server twice as long as reading it. */
+  if (self->feeds_table)
+    n_wanted = (n_wanted + 1) / 2;
+  self->n_readers = pst_pg_snapshot_grow (self->snapshot, MIN (n_wanted, n_useful), cancellable);
+  return self->n_readers;
 }
 
 static PstReader *
@@ -63,9 +74,12 @@ pst_pg_source_open_part (PstSource *source, const PstPart *part, const PstReadLi
 {
   PstPgSource *self = PST_PG_SOURCE (source);
   g_autofree char *select = pst_pg_plan_format_select (self->plan, part, self->select_list->str);
+  PstPart total = pst_pg_plan_get_total (self->plan);
+  g_autofree char *query = g_strconcat ("(", select, ")", NULL);
+  gboolean is_whole = self->whole_table != NULL && part->start == total.start && part->end == total.end;
 
-  return pst_pg_reader_new (self->snapshot, select, self->info.schema, (PstPgColumn *) self->columns->data,
-                            limits, cancellable, error);
+  return pst_pg_reader_new (self->snapshot, is_whole ? self->whole_table : query, self->info.schema,
+                            (PstPgColumn *) self->columns->data, limits, cancellable, error);
 }
 
 static char *
@@ -87,6 +101,7 @@ pst_pg_source_finalize (GObject *object)
   g_string_free (self->select_list, TRUE);
   pst_schema_unref (self->info.schema);
   g_free (self->label);
+  g_free (self->whole_table);
   G_OBJECT_CLASS (pst_pg_source_parent_class)->finalize (object);
 }
 
@@ -320,6 +335,30 @@ choose_sharing (PstPgSource *self, const PstSelection *selection, const PstPgSer
   return PST_PG_SHARING_TRUSTED;
 }
 
+/* COPY reads a table by itself only without children, expressions or generated columns. */
+static gboolean
+name_whole_table (PstPgSource *self, PstPgConnection *leader, const PstPgRelation *relation,
+                  GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GString) names = g_string_new (NULL);
+  g_autoptr (GHashTable) distinct = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autofree char *oid = g_strdup_printf ("%u", relation->oid);
+  g_autoptr (PGresult) generated = NULL;
+
+  for (guint i = 0; i < self->references->len; i++)
+    if (g_hash_table_add (distinct, self->references->pdata[i]))
+      g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", (char *) self->references->pdata[i]);
+  if (relation->kind != 'r' || self->members->len != 1 || !g_string_equal (names, self->select_list))
+    return TRUE;
+
+  generated = pst_pg_connection_query (
+      leader, "SELECT FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attgenerated <> ''",
+      (const char *[]){ oid, NULL }, cancellable, error);
+  if (generated != NULL && PQntuples (generated) == 0)
+    self->whole_table = g_strdup_printf ("%s (%s)", relation->name, names->str);
+  return generated != NULL;
+}
+
 /* @filtered selects the rows, and @filter is as the plan takes it. */
 static gboolean
 plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *selection,
@@ -337,6 +376,11 @@ plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *s
   if (!(self->members = pst_pg_catalog_list_members (leader, relation, cancellable, error)) ||
       describe_columns (self, leader, select, selection, &facts, cancellable, error) == 0 ||
       (selection->where != NULL && !check_plan (leader, filtered, &is_plain, cancellable, error)))
+    return FALSE;
+
+  self->feeds_table = selection->target_engine != NULL;
+  if (self->feeds_table && selection->where == NULL && version >= 120000 &&
+      !name_whole_table (self, leader, relation, cancellable, error))
     return FALSE;
 
   /* Older servers would scan the whole table for each range. */
