@@ -27,7 +27,7 @@ struct _PstPgSource
   GPtrArray *references; /* to them, in SQL */
   GString *select_list;
   PstPgPlan *plan;
-  gboolean feeds_table;
+  gboolean feeds_one_writer;
   char *whole_table; /* with its columns, if COPY can read it without a query; or NULL */
   guint n_readers;
 };
@@ -61,9 +61,9 @@ pst_pg_source_reserve_readers (PstSource *source, guint n_wanted, GCancellable *
 
   if (row_bytes > MAX_ROW_BYTES_PER_JOB)
     n_useful = n_wanted * MAX_ROW_BYTES_PER_JOB / row_bytes;
-  /* Loading a row takes a server twice as long as reading it. */
-  if (self->feeds_table)
-    n_wanted = (n_wanted + 1) / 2;
+  /* Loading a row takes a server longer than reading it. */
+  if (self->feeds_one_writer)
+    n_wanted = 1;
   self->n_readers = pst_pg_snapshot_grow (self->snapshot, MIN (n_wanted, n_useful), cancellable);
   return self->n_readers;
 }
@@ -378,8 +378,8 @@ plan_relation (PstPgSource *self, PstPgConnection *leader, const PstSelection *s
       (selection->where != NULL && !check_plan (leader, filtered, &is_plain, cancellable, error)))
     return FALSE;
 
-  self->feeds_table = selection->target_engine != NULL;
-  if (self->feeds_table && selection->where == NULL && version >= 120000 &&
+  self->feeds_one_writer = selection->target_has_one_writer;
+  if (self->feeds_one_writer && selection->where == NULL && version >= 120000 &&
       !name_whole_table (self, leader, relation, cancellable, error))
     return FALSE;
 

@@ -15,7 +15,8 @@ typedef struct
   /* The target keeps everything as text. A column whose type would refuse some
    * of its values, as a decimal refuses NaN, should then arrive as text. */
   gboolean target_is_text;
-  const char *target_engine; /* the name of the target's dialect, or NULL for a file */
+  gboolean target_has_one_writer; /* as a table that exists has */
+  const char *target_engine;      /* the name of the target's dialect, or NULL for a file */
 
   const char *where; /* a condition in the database's SQL, on the table or on the query's result; or NULL */
   gboolean where_is_fixed; /* it only compares stored values with constants, so no zone or clock matters */

@@ -64,6 +64,7 @@ open_source (Copy *copy, GCancellable *cancellable, GError **error)
   const PstSink *sink = copy->sink;
   PstSelection selection = {
     .target_is_text = sink->keeps_text,
+    .target_has_one_writer = sink->engine != NULL && sink->has_types,
     .target_engine = sink->engine,
     .columns = (const char *const *) copy->options->mapping.columns,
     .max_connections = copy->options->max_connections,

@@ -237,3 +237,18 @@ def test_other_encodings(penstock, postgres):
 def test_a_read_only_database(pg):
     pg.sql(f"ALTER DATABASE {pg.name} SET default_transaction_read_only = on")
     assert "default_transaction_read_only" in load(pg, "v\n1\n", status=1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "CREATE TABLE s (a int, b int); INSERT INTO s VALUES (1, 2), (2, 4)",
+        "CREATE TABLE s (a int, b int GENERATED ALWAYS AS (2 * a) STORED); INSERT INTO s VALUES (1), (2)",
+        "CREATE TABLE s AS SELECT 1 a, 2 b; CREATE TABLE c () INHERITS (s); INSERT INTO c VALUES (2, 4)",
+    ],
+    ids=["plain", "generated", "inherited"],
+)
+def test_one_reader_gives_what_a_query_would(pg, penstock, source):
+    pg.sql(f"{source}; CREATE TABLE t (b int, a int)")
+    penstock.copy(pg.address, pg.address, "--table=s", "--into=t", "--mode=append")
+    assert pg.sql("SELECT a, b FROM t ORDER BY a") == [(1, 2), (2, 4)]
