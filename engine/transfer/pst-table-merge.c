@@ -429,11 +429,14 @@ pst_table_merge (PstStage *stage, GCancellable *cancellable, GError **error)
   if (replaces && !pst_table_prune (load, &is_postponed, cancellable, error))
     return FALSE;
   if (has_key (load) &&
-      (!choose_updated (&merge, cancellable, error) || !mark_found_rows (&merge, cancellable, error)))
+      (!pst_table_check_own_references (load, cancellable, error) ||
+       !choose_updated (&merge, cancellable, error) || !mark_found_rows (&merge, cancellable, error)))
     return FALSE;
   if (stage->n_rows > 0 && !merge_rows (&merge, cancellable, error))
     return FALSE;
 
-  return !replaces || !has_key (load) || (!is_postponed && stage->n_refused == 0) ||
-         pst_table_prune_again (load, cancellable, error);
+  if (!replaces || !has_key (load))
+    return TRUE;
+  return ((!is_postponed && stage->n_refused == 0) || pst_table_prune_again (load, cancellable, error)) &&
+         pst_table_check_replaced (load, cancellable, error);
 }

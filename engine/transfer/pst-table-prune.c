@@ -108,18 +108,74 @@ lock_rows (const PstTableLoad *load, const char *condition, GCancellable *cancel
                             load->table->sql_name, condition);
 }
 
+/* The server may give such a column another value when the rest of its row is updated. */
+static gboolean
+refers_to_computed (const PstTableLoad *load, const PstReference *reference)
+{
+  for (char **name = reference->referenced_columns; *name != NULL; name++)
+    {
+      gint index = pst_schema_find (load->table->schema, *name);
+
+      if (index >= 0 &&
+          (g_array_index (load->table->column_flags, PstColumnFlags, index) & PST_COLUMN_IS_COMPUTED) != 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static gboolean
 check_other_tables (const PstTableLoad *load, GCancellable *cancellable, GError **error)
 {
   for (guint i = 0; i < load->table->references->len; i++)
     {
       const PstReference *reference = load->table->references->pdata[i];
-      g_autofree char *condition = is_unmatched (load, FALSE, reference->referenced_columns);
+      g_autofree char *condition = refers_to_computed (load, reference)
+                                       ? g_strdup ("1 = 1")
+                                       : is_unmatched (load, FALSE, reference->referenced_columns);
 
       if (!pst_table_load_is_own_reference (load, reference) &&
           (!lock_rows (load, condition, cancellable, error) ||
            !check_children (load, reference, condition, cancellable, error)))
         return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+refers_to_key (const PstTableLoad *load, const PstReference *reference)
+{
+  for (char **name = reference->referenced_columns; *name != NULL; name++)
+    if (!g_strv_contains ((const char *const *) load->key, *name))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+pst_table_check_own_references (const PstTableLoad *load, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *goes = is_unmatched (load, FALSE, NULL);
+
+  /* InnoDB refuses such a cascade by itself. */
+  if (load->dialect->syntax == PST_SYNTAX_MYSQL)
+    return TRUE;
+
+  for (guint i = 0; i < load->table->references->len; i++)
+    {
+      const PstReference *reference = load->table->references->pdata[i];
+      g_autofree char *differs = is_unmatched (load, FALSE, reference->referenced_columns);
+      g_autofree char *changes = g_strdup_printf ("%s AND NOT (%s)", differs, goes);
+      g_autofree char *columns = g_strjoinv (", ", reference->referenced_columns);
+      g_autoptr (GError) failure = NULL;
+
+      if (!pst_table_load_is_own_reference (load, reference) || refers_to_key (load, reference) ||
+          check_children (load, reference, changes, cancellable, &failure))
+        continue;
+      if (!pst_is_refusal (failure))
+        return pst_pass_on (error, &failure);
+      return pst_fail (
+          error, PST_ERROR_VALUE,
+          _("Rows of the table refer to a value of (%s) that the merge would change, and a cascade could change them with it; merge by those columns with --key"),
+          columns);
     }
   return TRUE;
 }
@@ -205,13 +261,17 @@ pst_table_prune_again (const PstTableLoad *load, GCancellable *cancellable, GErr
   g_autofree char *is_whole = pst_table_sql_list (load, load->key, "#.@ IS NOT NULL", " AND ");
   g_autofree char *unmatched = is_unmatched (load, FALSE, NULL);
   g_autofree char *goes = g_strdup_printf ("%s AND %s", is_whole, unmatched);
-  g_autoptr (PstResult) counts = NULL;
 
-  if (!delete_rows (load, goes, NULL, cancellable, error))
-    return FALSE;
-  counts = pst_table_sql_ask (load->database, cancellable, error,
-                              "SELECT COUNT(*) FROM %s UNION SELECT COUNT(*) FROM %s", load->table->sql_name,
-                              load->stage);
+  return delete_rows (load, goes, NULL, cancellable, error);
+}
+
+gboolean
+pst_table_check_replaced (const PstTableLoad *load, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (PstResult) counts = pst_table_sql_ask (load->database, cancellable, error,
+                                                    "SELECT COUNT(*) FROM %s UNION SELECT COUNT(*) FROM %s",
+                                                    load->table->sql_name, load->stage);
+
   return counts != NULL &&
          (pst_result_get_n_rows (counts) == 1 ||
           pst_fail (

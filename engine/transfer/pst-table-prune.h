@@ -14,4 +14,10 @@ gboolean pst_table_prune (const PstTableLoad *load, gboolean *is_postponed, GCan
 /* After the merge: deletes what was postponed, and the old versions of refused rows. */
 gboolean pst_table_prune_again (const PstTableLoad *load, GCancellable *cancellable, GError **error);
 
+/* Last: fails unless the table has as many rows as the stage. */
+gboolean pst_table_check_replaced (const PstTableLoad *load, GCancellable *cancellable, GError **error);
+
+/* Before any merge by a key: fails if it would change a value that the table's own rows refer to. */
+gboolean pst_table_check_own_references (const PstTableLoad *load, GCancellable *cancellable, GError **error);
+
 G_END_DECLS

@@ -290,3 +290,15 @@ def test_folder_without_the_right_to_delete(penstock, container, tmp_path):
     assert [read_parquet(container, name)["id"].to_pylist() for name in names] == [[1, 2], [3]]
     assert "delete (d)" in penstock.refuse("in.csv", target, "--mode", "replace")
     assert container.names() == names
+
+
+def test_dry_run_tests_the_sas_and_publishes_nothing(penstock, container, small):
+    def target(**options):
+        return container.url("out.parquet", sas=container.sas(**options))
+
+    route = penstock.copy(small, target(lifetime=timedelta(minutes=150)), "--dry-run")["route"]
+    assert "The SAS expires at" in route
+    assert "in 2 h " in route
+    assert "write (w)" in penstock.refuse(small, target(permission="rl"), "--dry-run")
+    assert "expired" in penstock.refuse(small, target(lifetime=timedelta(minutes=-1)), "--dry-run")
+    assert container.names() == []

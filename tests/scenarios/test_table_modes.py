@@ -222,6 +222,37 @@ def test_replace_never_touches_children(load, database, action):
     assert database.rows("child") == [(1, "b")]
 
 
+@pytest.mark.parametrize("mode", ["upsert", "replace"])
+def test_a_merge_starts_no_cascade_within_its_table(load, database, mode):
+    database.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, n integer UNIQUE, p integer,"
+        " FOREIGN KEY (p) REFERENCES t (n) ON UPDATE CASCADE)",
+        "INSERT INTO t VALUES (2, 10, NULL), (3, 20, NULL), (1, 30, 10)",
+    )
+    assert "cascade" in load.refuse("id,n,p|1,30,10|2,99,|3,10,", mode, "--key=id").lower()
+    assert load("id,n,p|1,30,10|2,10,|3,21,", mode, "--key=id") == [(1, 30, 10), (2, 10, None), (3, 21, None)]
+
+
+def test_replace_by_a_key_that_the_table_repeats(load, database):
+    database.execute(
+        "CREATE TABLE t (id integer UNIQUE, n integer)",
+        "CREATE TABLE child (id integer, FOREIGN KEY (id) REFERENCES t (id))",
+        "INSERT INTO t VALUES (1, 5), (2, 5)",
+    )
+    assert "does not tell the old rows from the new" in load.refuse("n|5", "replace", "--key=n")
+
+
+def test_replace_spares_children_of_a_computed_column(load, database):
+    database.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, n integer,"
+        " twice integer GENERATED ALWAYS AS (2 * n) STORED UNIQUE)",
+        "CREATE TABLE child (twice integer, FOREIGN KEY (twice) REFERENCES t (twice) ON UPDATE SET NULL)",
+        "INSERT INTO t (id, n) VALUES (1, 5)",
+        "INSERT INTO child VALUES (10)",
+    )
+    assert "child" in load.refuse("id,n|1,6", "replace", "--key=id")
+
+
 def test_replace_without_the_referenced_key(load, database):
     database.execute(
         "CREATE TABLE t (id integer UNIQUE, n integer)",
